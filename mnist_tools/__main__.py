@@ -1,0 +1,3 @@
+from mnist_tools.cli.app import main
+
+main()

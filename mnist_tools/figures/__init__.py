@@ -1,0 +1,1 @@
+"""Pictures for people: sheets to print, contact sheets, stages, curves and confusion matrices."""
