@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from mnist_tools.arrays import Array
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.progress import Progress
 
+SIDE = 28
+"""Of an MNIST image, and of what the classifiers take."""
 _CHUNK_BYTES = 2**20
 SPLIT_NAMES = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -27,6 +30,11 @@ def split_in(file_name: str) -> str:
     """The split that a name such as `mnist_test.csv` speaks of; "train" where it speaks of none."""
     words = re.findall(r"t10k|[a-z]+", file_name.lower())
     return next((SPLIT_NAMES[word] for word in reversed(words) if word in SPLIT_NAMES), "train")
+
+
+def split_of_shard(source: Path, shard: Path) -> str:
+    """From the shard's name, or from that of its folder within `source`, as in `test/0000.parquet`."""
+    return split_in(shard.name if shard == source else shard.relative_to(source).as_posix())
 
 
 def images_per_chunk(shape: Sequence[int], dtype: np.dtype[Any]) -> int:

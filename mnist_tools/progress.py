@@ -6,6 +6,14 @@ type Progress = Callable[[str, int, int], None]
 """Called with the task's name, the units done and their total (0 where it is unknown)."""
 
 
+type Say = Callable[[str], None]
+"""Called with a line that the user should see while the work goes on."""
+
+
+def unsaid(message: str) -> None:
+    """The default `Say`."""
+
+
 def silent(task: str, done: int, total: int) -> None:
     """The default `Progress`."""
 

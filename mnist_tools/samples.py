@@ -53,6 +53,9 @@ class Loaded:
     empty: list[int]
     """The positions of the pictures in which the normaliser found nothing."""
 
+    def with_writing(self) -> Samples:
+        return self.samples[np.delete(np.arange(len(self.samples)), self.empty)] if self.empty else self.samples
+
 
 class Source:
     """A dataset in any container. Unlike `read_dataset`, it takes folders of photos of any size."""
@@ -61,7 +64,7 @@ class Source:
         self.path = Path(path)
         self.is_folder = is_image_folder(self.path)
         self.content: Listing | Dataset = list_folder(self.path) if self.is_folder else read_dataset(path)
-        self.splits = [name for name, split in self.content.splits.items() if split.count]
+        self.splits = list(self.content.splits)
         self.remarks = list(self.content.remarks)
 
     def split_to_test(self) -> str:

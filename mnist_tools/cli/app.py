@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -67,6 +68,7 @@ def main() -> None:
     # Importing torch makes millions of objects that never die. Looking them over again and again takes a second.
     gc.set_threshold(200_000, 50, 100)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
+    warnings.filterwarnings("ignore", module="PIL")  # about odd metadata, and sizes that are then refused anyway
     try:
         run()
     finally:

@@ -74,6 +74,7 @@ def detect(
         device=device,
         overwrite=overwrite,
         progress=progress,
+        say=say,
     )
     for reading in readings:
         if reading.error is not None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from mnist_tools.commands.ingestion import ingest_photos
 from mnist_tools.commands.training import train
 from mnist_tools.errors import StrPath
 from mnist_tools.output import new_folder
-from mnist_tools.progress import Progress, silent
+from mnist_tools.progress import Progress, Say, silent, unsaid
 from mnist_tools.synthetic.writing import written_page
 
 PAGE_TEXT = "0123456789/9876543210/0246813579"
@@ -37,7 +36,7 @@ def demo(
     *,
     overwrite: bool = False,
     progress: Progress = silent,
-    say: Callable[[str], None] = lambda message: None,
+    say: Say = unsaid,
 ) -> Demo:
     """Run the whole pipeline offline in `out`, on the embedded MNIST sample and two generated photos."""
     with new_folder(out, overwrite) as folder:

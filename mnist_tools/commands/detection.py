@@ -16,6 +16,7 @@ import numpy as np
 from mnist_tools.arrays import Array
 from mnist_tools.classifier import Classifier
 from mnist_tools.commands.model_choice import open_classifier
+from mnist_tools.dataset import SIDE
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.figures.stages import draw_stages
 from mnist_tools.files import is_dataset_name
@@ -23,10 +24,9 @@ from mnist_tools.formats.csv_cells import to_cell
 from mnist_tools.output import check_file_is_free, new_file, new_folder
 from mnist_tools.parallel import in_threads
 from mnist_tools.photos.labels import list_pictures
-from mnist_tools.photos.normaliser import SIDE
 from mnist_tools.photos.photo import Photo
 from mnist_tools.photos.reading import read_photo
-from mnist_tools.progress import Progress, silent
+from mnist_tools.progress import Progress, Say, silent, unsaid
 from mnist_tools.samples import Source
 
 
@@ -74,17 +74,20 @@ def _read_picture(path: str, classifier: Classifier, single: bool, figure: Path 
 def _read_dataset(path: str, classifier: Classifier) -> list[Reading]:
     try:
         source = Source(path)
-        images = source.load(source.split_to_test(), classifier.ground).samples.images
+        loaded = source.load(source.split_to_test(), classifier.ground)
     except InputError as error:
         return [Reading(path, error=error.cause if error.source == path else str(error))]
-    digits = [_digit(classifier, chances, (0, 0, SIDE, SIDE)) for chances in classifier.probabilities(images)]
-    return [Reading(path, [digit.label], [digit], row=row) for row, digit in enumerate(digits, 1)]
+    readings, empty = [], set(loaded.empty)
+    for at, chances in enumerate(classifier.probabilities(loaded.samples.images)):
+        digits = [] if at in empty else [_digit(classifier, chances, (0, 0, SIDE, SIDE))]
+        readings.append(Reading(path, [digit.label for digit in digits], digits, row=at + 1))
+    return readings
 
 
 def _csv_lines(readings: Sequence[Reading]) -> Iterator[str]:
     if all(reading.row for reading in readings):
         yield "ImageId,Label\n"
-        yield from (f"{reading.row},{to_cell(reading.lines[0], quoted=True)}\n" for reading in readings)
+        yield from (f"{reading.row},{to_cell(''.join(reading.lines), quoted=True)}\n" for reading in readings)
         return
     yield "file,row,text,probability,error\n"
     for reading in readings:
@@ -103,22 +106,27 @@ def detect(
     device: str = "auto",
     overwrite: bool = False,
     progress: Progress = silent,
+    say: Say = unsaid,
 ) -> list[Reading]:
     """Read the digits in pictures, folders of pictures, and dataset files (their test split, where they have one).
 
     `single` says that each picture holds one digit. `explain` names a folder for a figure of each picture's
     stages. `csv` names a file for the answers, which for a dataset file is a Kaggle submission. A file that
-    cannot be read gives a `Reading` with an `error`, and the rest go on.
+    cannot be read gives a `Reading` with an `error`, and the rest go on. `say` is told of files
+    in a folder that are no pictures.
     """
     if csv is not None:
         check_file_is_free(csv, overwrite)
     readings: list[Reading] = []
+    skipped: list[str] = []
     files: list[str | Reading] = []
     for path in [paths] if isinstance(paths, (str, os.PathLike)) else paths:
         try:
-            files += [picture.path for picture in list_pictures([path], [])]
+            files += [picture.path for picture in list_pictures([path], skipped)]
         except InputError as error:
             files.append(Reading(error.source, error=error.cause))
+    for remark in skipped:
+        say(remark)
     classifier, _ = open_classifier(model, device)
     with ExitStack() as outputs:
         figures = None if explain is None else outputs.enter_context(new_folder(explain, overwrite))

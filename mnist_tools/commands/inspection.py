@@ -15,13 +15,14 @@ import numpy as np
 from mnist_tools.arrays import Array
 from mnist_tools.classes import UNLABELLED, natural_order
 from mnist_tools.classifier import DIGITS, doubted
+from mnist_tools.dataset import SIDE
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.figures.contact_sheet import Tile, contact_sheet
 from mnist_tools.formats import folders, image_codec
 from mnist_tools.formats.folder_listing import Files, Listing
 from mnist_tools.output import check_figure_is_free, new_file
 from mnist_tools.photos.bundled import BundledClassifier
-from mnist_tools.photos.normaliser import SIDE, has_light_ground
+from mnist_tools.photos.normaliser import has_light_ground
 from mnist_tools.progress import Progress, silent
 from mnist_tools.samples import Source
 

@@ -6,12 +6,9 @@ __lazy_modules__ = ["mnist_tools.figures.charts"]
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-
-import torch
 
 from mnist_tools.choices import Architecture, OptimiserName
 from mnist_tools.errors import InputError, StrPath
@@ -22,7 +19,7 @@ from mnist_tools.learning.recipe import Recipe, choose_recipe
 from mnist_tools.learning.training import fit
 from mnist_tools.learning.training_data import accuracy, examples_for, gather, starting_model
 from mnist_tools.output import check_figure_is_free, check_file_is_free, new_file
-from mnist_tools.progress import Progress, silent
+from mnist_tools.progress import Progress, Say, silent, unsaid
 from mnist_tools.samples import Sources
 
 _MOST_REPORTS = 20
@@ -82,7 +79,7 @@ def train(
     curves: StrPath | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-    say: Callable[[str], None] = lambda message: None,
+    say: Say = unsaid,
 ) -> Trained:
     """Train a classifier on one or more datasets or folders of photos, and save it as `out`.
 
@@ -101,14 +98,13 @@ def train(
         validation = validation or 0  # that tutorial trains on every image
     data = gather(sources, start.ground if start else None, per_class, validation, seed, progress, say)
 
-    torch.manual_seed(seed)
-    model = starting_model(data, start, arch or "lenet5")
+    model = starting_model(data, start, arch or "lenet5", seed)
     model.network.to(chosen)
     examples = examples_for(model, data, start, say)
     recipe = choose_recipe(
         len(examples.turns),
         architecture=model.architecture,
-        fine_tuning=start is not None and set(model.classes) <= set(start.classes),
+        fine_tuning=start is not None and not set(model.classes).isdisjoint(start.classes),
         on_gpu=chosen.type == "cuda",
         plain=plain,
         epochs=epochs,

@@ -39,7 +39,7 @@ class _BoundedHeader(tarfile.TarInfo):
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
         if not self.isreg() and self.size > 2**20:
             raise tarfile.ReadError(f"a header declares {self.size:,} bytes")
-        return super()._proc_member(archive)
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def _tar_members(path: Path) -> Iterator[tuple[str, IO[bytes] | None]]:

@@ -48,9 +48,11 @@ def _parse(block: bytes, layout: CsvLayout, pixel_type: pa.DataType) -> pa.Recor
     types |= {str(at): pa.string() for at in (layout.label, layout.split) if at is not None}
     table = arrow_csv.read_csv(
         pa.py_buffer(block),
-        arrow_csv.ReadOptions(False, len(block) + 1, column_names=list(map(str, range(layout.width)))),
+        arrow_csv.ReadOptions(
+            use_threads=False, block_size=len(block) + 1, column_names=list(map(str, range(layout.width)))
+        ),
         arrow_csv.ParseOptions(
-            layout.delimiter, invalid_row_handler=lambda row: "error" if row.text.strip(" \t,;") else "skip"
+            delimiter=layout.delimiter, invalid_row_handler=lambda row: "error" if row.text.strip(" \t,;") else "skip"
         ),
         arrow_csv.ConvertOptions(
             column_types=types, include_columns=list(types), null_values=[""], decimal_point=layout.decimal_point
@@ -112,11 +114,13 @@ def _class_name(cell: str) -> str:
 
 
 def read(source: Path, files: Sequence[Path]) -> Dataset:
-    notes = manifest.load(manifest_beside(files[0]), source / manifest.FILE_NAME)
+    notes = manifest.Manifest()
     spools: dict[str, Spool] = defaultdict(lambda: Spool(source))
     cells: dict[str, list[str]] = defaultdict(list)
     for path in files:
-        own = next(iter(notes.splits)) if len(notes.splits) == 1 else split_in(path.name)
+        beside = manifest.load(manifest_beside(path))
+        own = next(iter(beside.splits), None) or split_in(path.name)
+        notes = notes.joined(beside)
         if own in spools:
             raise InputError(source, f"holds several CSV files for the split {own}; name one")
         noted = notes.splits.get(own)

@@ -172,7 +172,7 @@ def list_folder(root: Path) -> Listing:
     ]
     tops = {f"{top}{child}/": SPLIT_NAMES[child.lower()] for child in children if child.lower() in SPLIT_NAMES}
     own_split = None if tops else SPLIT_NAMES.get(home.name.lower())
-    notes = manifest.load(home / manifest.FILE_NAME, *([home.parent / manifest.FILE_NAME] if own_split else []))
+    notes = manifest.load(root / top / manifest.FILE_NAME, *([home.parent / manifest.FILE_NAME] if own_split else []))
     if len(set(tops.values())) < len(tops):
         raise InputError(root, f"has two folders for one split among {', '.join(tops)}; merge them")
     if tops:

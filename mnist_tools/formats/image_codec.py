@@ -25,6 +25,7 @@ from mnist_tools.pictures import grey, opened
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _PNG_HEADER_SIZE = 33
 _PNG_COLOUR_TYPES = {"L": 0, "RGB": 2}
+_HARMLESS_CHUNKS = (b"pHYs", b"gAMA", b"cHRM", b"sRGB", b"iCCP", b"bKGD", b"tIME", b"tEXt", b"sBIT")
 _PILLOW_OPTIONS: dict[str, dict[str, object]] = {
     "bmp": {"format": "BMP"},
     "pgm": {"format": "PPM"},
@@ -87,13 +88,23 @@ def shape_of(source: str, content: bytes) -> tuple[int, int]:
     return decode_one(source, content).shape
 
 
+def _png_data(content: bytes) -> bytes:
+    """The compressed rows, or nothing if a chunk such as transparency or orientation bears on the pixels."""
+    if content[37:41] == b"IDAT" and int.from_bytes(content[33:37]) == len(content) - 57:
+        return content[41:-16]
+    parts, at = [], _PNG_HEADER_SIZE
+    while (kind := content[at + 4 : at + 8]) == b"IDAT" or kind in _HARMLESS_CHUNKS:
+        end = at + 8 + int.from_bytes(content[at : at + 4])
+        parts += [content[at + 8 : end]] if kind == b"IDAT" else []
+        at = end + 4
+    return b"".join(parts) if kind == b"IEND" else b""
+
+
 def _png_rows(content: bytes, size: int) -> bytes | None:
-    """The still filtered rows of a PNG that has one data chunk and nothing else."""
-    if content[37:41] != b"IDAT" or int.from_bytes(content[33:37]) != len(content) - 57:
-        return None
+    """The still filtered rows of a PNG."""
     inflater = isal_zlib.decompressobj()
     try:
-        rows = inflater.decompress(content[41:-16], size + 1)
+        rows = inflater.decompress(_png_data(content), size + 1)
     except IsalError:
         return None
     return rows if inflater.eof and len(rows) == size else None

@@ -36,11 +36,17 @@ class Manifest:
     idx_prefix: str = ""
     label_type: str = "uint8"
 
+    def joined(self, other: Manifest) -> Manifest:
+        """One manifest for the files of a folder, each of which has its own."""
+        if not other.splits:
+            return self
+        return replace(other, classes={**self.classes, **other.classes}, splits={**self.splits, **other.splits})
+
     def dataset(
         self, source: StrPath, splits: Mapping[str, Split], classes: Mapping[int, str] | None = None, *remarks: str
     ) -> Dataset:
         """What a reader found, with the noted names, types and shapes back in place."""
-        if not any(split.count for split in splits.values()):
+        if not (splits := {name: split for name, split in splits.items() if split.count}):
             raise InputError(source, "holds no images")
         restored = {name: self._restore(source, split, self.splits.get(name)) for name, split in splits.items()}
         names = {**self.classes, **(classes or {})}

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from mnist_tools.arrays import Array
 from mnist_tools.classes import is_number, number_classes
-from mnist_tools.dataset import SPLIT_NAMES, Dataset, Split, images_per_chunk, split_in
+from mnist_tools.dataset import SPLIT_NAMES, Dataset, Split, images_per_chunk, split_of_shard
 from mnist_tools.errors import InputError, blaming
 from mnist_tools.formats import image_codec, manifest
 from mnist_tools.limits import check_expansion, check_size
@@ -81,12 +81,14 @@ def read(source: Path, files: Sequence[Path]) -> Dataset:
             check_expansion(path, path.stat().st_size, unpacked)
             check_size(path, file.metadata.num_rows, 1)
             metadata, label = file.schema_arrow.metadata or {}, _column(file, "label", "labels", "class", "cls")
+            inside = manifest.Manifest()
             if _MANIFEST_KEY in metadata:
-                notes = manifest.loads(metadata[_MANIFEST_KEY], path)
+                inside = manifest.loads(metadata[_MANIFEST_KEY], path)
             elif b"huggingface" in metadata:
                 features = json.loads(metadata[b"huggingface"]).get("info", {}).get("features", {})
                 named = dict(enumerate(map(str, features.get(label, {}).get("names", []))))
-            own = next(iter(notes.splits), None) or split_in("/".join((path.relative_to(source.parent)).parts[-2:]))
+            own = next(iter(inside.splits), None) or split_of_shard(source, path)
+            notes = notes.joined(inside)
             if file.metadata.num_rows:
                 shards[own].append(path)
                 cells[own] += _values(file, label, None)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from mnist_tools.classes import is_number
-from mnist_tools.dataset import Dataset, Split, images_per_chunk, split_in
+from mnist_tools.dataset import Dataset, Split, images_per_chunk, split_of_shard
 from mnist_tools.errors import InputError, blaming
 from mnist_tools.files import PICTURE_SUFFIXES
 from mnist_tools.formats import archives, image_codec, manifest
@@ -73,7 +73,7 @@ def _read_split(source: Path, shards: Sequence[Path], remarks: list[str]) -> Spl
 def read(source: Path, files: Sequence[Path]) -> Dataset:
     shards = defaultdict(list)
     for path in files:
-        shards[split_in("/".join(path.relative_to(source.parent).parts[-2:]))].append(path)
+        shards[split_of_shard(source, path)].append(path)
     remarks: list[str] = []
     splits = {name: _read_split(source, paths, remarks) for name, paths in shards.items()}
     return manifest.load(files[0].parent / manifest.FILE_NAME).dataset(source, splits, None, *remarks)

@@ -67,6 +67,9 @@ def write_dataset(
         raise InputError(out, "--gzip and --torchvision are for IDX; add --to idx, or leave them out")
     if gzip and torchvision:
         raise InputError(out, "torchvision reads only raw files; leave out --gzip")
+    source = Path(dataset.source).resolve()
+    if overwrite and source.exists() and path.resolve() in (source, source.parent if source.is_file() else source):
+        raise InputError(out, "holds the source itself; choose another place")
     remarks = list(dataset.remarks)
     if image_format == "jpg":
         remarks.append(f"{out}: JPEG changes pixel values, so these images will not import to the same bytes")
@@ -97,8 +100,8 @@ def write_dataset(
                 for name in splits:
                     file_name = f"{name}.csv" if kind == "csv" else f"{name}-00000-of-00001.parquet"
                     _write_file(dataset.select(name), folder / file_name, kind, layout, image_format)
-                if kind == "csv" and manifest.says_more(dataset):
-                    (folder / manifest.FILE_NAME).write_bytes(manifest.dumps(dataset))
+                    if kind == "csv":
+                        _write_manifest_beside(dataset.select(name), folder / file_name)
     return Written(path, {name: split.count for name, split in splits.items()}, dict(dataset.classes), remarks)
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import grid_sample, max_pool2d
 
-SIDE = 28
+from mnist_tools.dataset import SIDE
 
 
 class Augmenter:
@@ -31,7 +31,8 @@ class Augmenter:
         count, device = len(images), images.device
         mix = torch.randn(count, len(self.fields), device=device)
         grid = torch.addmm(self.grid.flatten(), mix, self.fields).view(count, SIDE, SIDE, 2)
-        images = grid_sample(images, grid, padding_mode="border", align_corners=False)
+        # Clamping repeats the border, so a light ground stays light. MPS lacks that padding mode.
+        images = grid_sample(images, grid.clamp(1 / SIDE - 1, 1 - 1 / SIDE), align_corners=False)
         if self.strength < 1:
             return images
         pen = torch.rand(count, 1, 1, 1, device=device) * 1.1 - 0.55

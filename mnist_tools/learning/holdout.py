@@ -26,7 +26,8 @@ def hold_out(images: Array, targets: Array, share: float, seed: int) -> Array:
     """Whether each image is for validation: this share of each class, with copies of one image on one side."""
     rng, held = np.random.default_rng(seed), np.zeros(len(images), bool)
     vectors = torch.from_numpy(images).flatten(1).float()
-    vectors = torch.nn.functional.normalize(vectors - vectors.mean(1, keepdim=True) + 1e-3)
+    vectors -= vectors.mean(1, keepdim=True) - 1e-3
+    vectors /= vectors.norm(dim=1, keepdim=True)
     share = min(share, _MOST_HELD_OUT / len(images))
     for target in np.unique(targets):
         rows = rng.permutation(np.flatnonzero(targets == target))

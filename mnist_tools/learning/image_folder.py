@@ -10,12 +10,13 @@ import numpy as np
 import torch
 import torchvision
 from PIL import Image
+from torchvision import transforms
 
 from mnist_tools.classifier import Ground
 from mnist_tools.dataset import pick_split
 from mnist_tools.errors import StrPath
 from mnist_tools.progress import Progress, silent
-from mnist_tools.samples import Source, require_labels
+from mnist_tools.samples import Source, normaliser_remarks, require_labels
 
 
 class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
@@ -26,7 +27,7 @@ class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
     `classes[target]` is its name. Pictures of other sizes go through the photo normaliser.
 
     `root` is a folder of class folders, a flat export, or a root of splits, from which `split` chooses.
-    `data` holds all the images as uint8 (count, 28, 28).
+    `data` holds all the images as uint8 (count, 28, 28), and `remarks` names each file that was left out.
     """
 
     def __init__(
@@ -45,7 +46,9 @@ class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
         self.loaded = source.load(pick_split(source.path, split or default, source.splits), ground, per_class, progress)
         require_labels(source, self.loaded.samples)
         self._names = source.content.classes
-        self.data = torch.from_numpy(self.loaded.samples.images)
+        self._kept = self.loaded.with_writing()
+        self.data = torch.from_numpy(self._kept.images)
+        self.remarks = source.remarks + normaliser_remarks(self.loaded)
         super().__init__(source.path, transform, target_transform)
 
     def find_classes(self, directory: str | Path) -> tuple[list[str], dict[str, int]]:
@@ -59,19 +62,37 @@ class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
     def make_dataset(
         self, directory: str | Path, class_to_idx: dict[str, int], *_: Any, **__: Any
     ) -> list[tuple[str, int]]:
-        samples = self.loaded.samples
-        return [(path, class_to_idx[name]) for path, name in zip(samples.names, samples.labels, strict=True)]
+        return [(path, class_to_idx[name]) for path, name in zip(self._kept.names, self._kept.labels, strict=True)]
 
     def __getitem__(self, index: int) -> tuple[Any, Any]:
-        return self.__getitems__([index])[0]
+        return self._items([index])[0]
 
-    def __getitems__(self, indices: Sequence[int]) -> list[tuple[Any, Any]]:
+    def __getitems__(self, indices: Sequence[int]) -> list[Any]:
         """A `DataLoader` asks for a whole batch here, which costs little more than one item."""
-        pixels, targets = self.loaded.samples.images[list(indices)], [self.targets[index] for index in indices]
+        if type(self).__getitem__ is not ImageFolder.__getitem__:  # a subclass has its own idea of an item
+            return [self[index] for index in indices]
+        return self._items(indices)
+
+    def _items(self, indices: Sequence[int]) -> list[tuple[Any, Any]]:
+        pixels, targets = self._kept.images[list(indices)], [self.targets[index] for index in indices]
         if self.target_transform is not None:
             targets = list(map(self.target_transform, targets))
-        if self.transform is None:
-            images = torch.from_numpy(pixels[:, None] / np.float32(255)).unbind()
-        else:
-            images = tuple(self.transform(Image.fromarray(image)) for image in pixels)
-        return list(zip(images, targets, strict=True))
+        if (steps := _steps_for_a_batch(self.transform)) is None:
+            return [
+                (self.transform(Image.fromarray(image)), target) for image, target in zip(pixels, targets, strict=True)
+            ]
+        batch = transforms.Compose(steps)(torch.from_numpy(pixels[:, None] / np.float32(255)))
+        return list(zip(batch.unbind(), targets, strict=True))
+
+
+def _steps_for_a_batch(transform: Any) -> list[Any] | None:
+    """What is left to do of the usual Grayscale, ToTensor and Normalize; None for any other transform."""
+    if transform is None:
+        return []
+    steps = transform.transforms if type(transform) is transforms.Compose else [transform]
+    steps = [step for step in steps if not (type(step) is transforms.Grayscale and step.num_output_channels == 1)]
+    return (
+        steps[1:]
+        if list(map(type, steps)) in ([transforms.ToTensor], [transforms.ToTensor, transforms.Normalize])
+        else None
+    )

@@ -71,7 +71,7 @@ def train_ink_network(patches: Sequence[Patch], epochs: int, seed: int, progress
     rng = np.random.default_rng(seed)
     network = InkNetwork().to(memory_format=torch.channels_last)
     optimiser = Optimiser(network, "muon", 4e-3, weight_decay=0.05)
-    batches = list(batched(np.concatenate([rng.permutation(len(patches)) for _ in range(epochs)]), BATCH, strict=False))
+    batches = list(batched(np.concatenate([rng.permutation(len(patches)) for _ in range(epochs)]), BATCH))
     for step, batch in enumerate(tracked(batches, "Training the ink network", progress)):
         examples = [_example(rng, patches[int(index)]) for index in batch]
         features, ink, targets = (torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True))

@@ -26,9 +26,9 @@ from mnist_tools.photos.features import CHANNELS
 from mnist_tools.synthetic.corpus import drawn_digits, patches, redrawn_digits
 
 SEED = 0
-INK_PATCHES, INK_EPOCHS = 120_000, 6
+INK_PATCHES, INK_EPOCHS = 110_000, 4
 DRAWN_DIGITS, REDRAWN_DIGITS = 50_000, 20_000
-DIGITS_RECIPE = Recipe(epochs=20, batch_size=256, optimiser="muon", learning_rate=6e-3, augmentation=0.8)
+DIGITS_RECIPE = Recipe(epochs=16, batch_size=256, optimiser="muon", learning_rate=6e-3, augmentation=0.8)
 SAMPLE_PER_CLASS = {"train": 450, "test": 50}
 _JOB = 2000
 

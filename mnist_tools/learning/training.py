@@ -48,7 +48,7 @@ def fit(model: Model, examples: Examples, recipe: Recipe, progress: Progress) ->
         optimiser.descend(loss)
         totals.add_(torch.stack([loss.detach(), (logits.argmax(1) == wanted).float().mean()]))
 
-    take_step = _as_cuda_graph(step) if device.type == "cuda" else step
+    take_step = _as_cuda_graph(step, device) if device.type == "cuda" else step
     steps = -(-len(turns) // len(batch))
     for epoch in range(recipe.epochs):
         totals.zero_()
@@ -65,8 +65,10 @@ def fit(model: Model, examples: Examples, recipe: Recipe, progress: Progress) ->
         yield loss, accuracy
 
 
-def _as_cuda_graph(step: Callable[[], None]) -> Callable[[], None]:
+def _as_cuda_graph(step: Callable[[], None], device: torch.device) -> Callable[[], None]:
     """Replay the step with one launch, since launching kernels is what bounds so small a network."""
+    torch.cuda.set_device(device)
+    torch.backends.cudnn.deterministic = True  # or one seed would not give one model
     graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
     calls = 0
 

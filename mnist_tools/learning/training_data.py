@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 
 from mnist_tools.arrays import Array
 from mnist_tools.classes import number_classes
@@ -16,7 +16,7 @@ from mnist_tools.learning.holdout import balanced_turns, hold_out
 from mnist_tools.learning.image_folder import ImageFolder
 from mnist_tools.learning.model import Model
 from mnist_tools.learning.training import Examples
-from mnist_tools.progress import Progress
+from mnist_tools.progress import Progress, Say
 from mnist_tools.samples import Samples, Source, Sources, normaliser_remarks, open_sources
 
 _VALIDATION_SHARE = 0.15
@@ -38,7 +38,7 @@ def gather(
     validation: float | None,
     seed: int,
     progress: Progress,
-    say: Callable[[str], None],
+    say: Say,
 ) -> TrainingData:
     opened, parts, normalised = open_sources(sources), defaultdict(list), False
     for source in opened:
@@ -56,8 +56,7 @@ def gather(
             ground, normalised = loaded.ground, normalised or (role == "train" and loaded.normalised > 0)
             for remark in normaliser_remarks(loaded):
                 say(remark)
-            written = np.delete(np.arange(len(loaded.samples)), loaded.empty)
-            parts[role].append(loaded.samples[written] if loaded.empty and role == "train" else loaded.samples)
+            parts[role].append(loaded.with_writing() if role == "train" else loaded.samples)
     splits = {name: Samples.joined(samples) for name, samples in parts.items()}
     if ground is None or not len(splits.get("train", ())):
         raise InputError(opened[0].path, "has no usable training images")
@@ -71,8 +70,9 @@ def gather(
     return TrainingData(splits, ground, normalised, str(opened[0].path))
 
 
-def starting_model(data: TrainingData, start: Model | None, architecture: str) -> Model:
+def starting_model(data: TrainingData, start: Model | None, architecture: str, seed: int) -> Model:
     """A model to fine-tune keeps its classes, unless the data shares none of them."""
+    torch.manual_seed(seed)  # for its weights, and then for the order and the augmentation
     names = set(data.splits["train"].labels)
     if start is not None and names & set(start.classes):
         names |= set(start.classes)
@@ -94,7 +94,7 @@ def accuracy(model: Model, samples: Samples) -> float:
     return float((model.probabilities(samples.images).argmax(1) == _targets(model, samples)).mean())
 
 
-def examples_for(model: Model, data: TrainingData, start: Model | None, say: Callable[[str], None]) -> Examples:
+def examples_for(model: Model, data: TrainingData, start: Model | None, say: Say) -> Examples:
     """A model that reads MNIST also rehearses the embedded sample while it is fine-tuned, so as not to forget it."""
     own = data.splits["train"]
     targets = _targets(model, own)

@@ -9,15 +9,15 @@ import numpy as np
 from mnist_tools.arrays import Array
 from mnist_tools.photos.bundled import find_ink, sigmoid
 from mnist_tools.photos.normaliser import normalise
-from mnist_tools.photos.photo import Photo, Region
-from mnist_tools.photos.segmentation import boxes_in, cut_out, distinct, overlaps, share_out
+from mnist_tools.photos.photo import Photo
+from mnist_tools.photos.segmentation import boxes_in, cut_out, distinct, in_one_ink, overlaps, share_out, sizes
 
 _SURVEY_SIDES = (80, 176, 384)
 _FINE_SURVEY_SIDE = 960
 _CLOSE_SIZE = 54
 _LARGEST_CLOSE_SIDE = 2600
-_HINT, _SURE = 0.12, 0.35  # scores: worth a close look, and a digit
-_MOST_CLOSE_LOOKS = 12
+_MOST_CLOSE_LOOKS = 8
+_HINT, _LIKELY, _SURE = 0.12, 0.4, 0.7  # scores
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,14 @@ class Found:
     """The digit's own ink within the box, from 0 to 1."""
     image: Array
     """uint8 28x28."""
-    score: float = 1
 
 
-def _size(boxes: Array) -> Array:
-    return np.asarray(boxes[..., 2:4].max(-1))
+@dataclass(frozen=True)
+class _Sighting:
+    digit: Found
+    box: Array
+    """As the network saw it, with its score, in the upright picture."""
+    contrast: float
 
 
 def _survey_at(photo: Photo, side: float) -> Array:
@@ -46,73 +49,88 @@ def _survey_at(photo: Photo, side: float) -> Array:
 def _survey(photo: Photo) -> Array:
     sides = [side for side in _SURVEY_SIDES if side <= max(1.6 * photo.side, _SURVEY_SIDES[0])]
     boxes = distinct(np.vstack([_survey_at(photo, side) for side in sides]))
-    sure = boxes[boxes[:, 4] > _SURE]
-    too_small = not len(sure) or np.median(_size(sure)) * _SURVEY_SIDES[-1] / photo.side < 14
+    likely = boxes[boxes[:, 4] > max(_LIKELY, 0.8 * boxes[:, 4].max(initial=0))]
+    too_small = not len(likely) or np.percentile(sizes(likely), 75) * _SURVEY_SIDES[-1] / photo.side < 14
     if too_small and photo.side > 1.2 * _SURVEY_SIDES[-1]:
         boxes = distinct(np.vstack([boxes, _survey_at(photo, min(_FINE_SURVEY_SIDE, 1.3 * photo.side))]))
     return boxes
 
 
-def _look_closely(photo: Photo, hints: Array, least_score: float, whole: bool = False) -> list[tuple[Array, Found]]:
+def _look_closely(photo: Photo, hints: Array, whole: bool = False) -> list[_Sighting]:
     """The digits of about the hints' size around them. With `whole`, one digit that takes all the ink at the hint."""
-    size = float(np.median(_size(hints)))
+    size = float(np.median(sizes(hints)))
     margins = hints[:, 2:4] / 2 + 0.7 * size
     low, high = (hints[:, :2] - margins).min(0), (hints[:, :2] + margins).max(0)
     scale = min(_CLOSE_SIZE / size, _LARGEST_CLOSE_SIDE / np.sqrt((high - low).prod()))
     picture, shown = photo.view(scale, (*low, *high))
+    origin = np.array(shown[:2])
+    step = (shown[2:] - origin) / picture.shape[1::-1]
     logits, maps = find_ink(picture)
-    ink, boxes = sigmoid(logits), distinct(boxes_in(maps, least_score))
-    origin, step = _placement(picture, shown)
+    ink, boxes = sigmoid(logits), distinct(boxes_in(maps, _HINT if whole else _LIKELY))
     placed = np.column_stack([(boxes[:, :2] + 0.5) * step + origin, boxes[:, 2:4] * step, boxes[:, 4]])
     if whole:
         at_hint = np.flatnonzero(overlaps(hints[0], placed) > 0.3)[:1]
         boxes, placed = boxes[at_hint], placed[at_hint]
-    return [
-        (box, found(ink, points, origin, step, box[4]))
-        for box, points in zip(placed, share_out(ink, boxes), strict=True)
-        if len(points) and (np.ptp(points, axis=0) * step).max() > 0.45 * _size(box)
-    ]
-
-
-def _placement(picture: Array, shown: Region) -> tuple[Array, Array]:
-    origin = np.array(shown[:2])
-    return origin, (shown[2:] - origin) / picture.shape[1::-1]
-
-
-def found(ink: Array, points: Array, origin: Array, step: Array, score: float) -> Found:
-    own, corner = cut_out(ink, points)
-    start, end = np.rint(corner * step + origin), np.rint((corner + own.shape[::-1]) * step + origin)
-    left, top, width, height = np.concatenate([start, np.maximum(end - start, 1)]).astype(int).tolist()
-    return Found((left, top, width, height), own, normalise(own), float(score))
+    seen = []
+    for box, strokes in zip(placed, share_out(ink, boxes), strict=True):
+        if not strokes:
+            continue
+        points, strength = in_one_ink(picture, strokes)
+        if (np.ptp(points, axis=0) * step).max() > 0.5 * sizes(box):
+            own, corner = cut_out(ink, points)
+            start, end = np.rint(corner * step + origin), np.rint((corner + own.shape[::-1]) * step + origin)
+            left, top, width, height = np.concatenate([start, np.maximum(end - start, 1)]).astype(int).tolist()
+            seen.append(_Sighting(Found((left, top, width, height), own, normalise(own)), box, strength))
+    return seen
 
 
 def _prominence(photo: Photo, boxes: Array) -> Array:
-    """Whoever photographs one digit puts it large and near the middle."""
+    """People photograph what they wrote large, and away from the edge."""
     off_centre = np.abs(boxes[..., :2] / (photo.width, photo.height) - 0.5).max(-1) * 2
-    return np.asarray(boxes[..., 4] * _size(boxes) ** 0.4 * (1 - 0.7 * np.minimum(off_centre, 1) ** 4))
+    return boxes[..., 4] ** 2 * sizes(boxes) ** 0.5 * (1 - 0.7 * np.minimum(off_centre, 1) ** 4)
+
+
+def _most_prominent(photo: Photo, seen: list[_Sighting]) -> _Sighting:
+    return max(seen, key=lambda sighting: float(_prominence(photo, sighting.box)) * sighting.contrast**0.4)
 
 
 def find_one(photo: Photo) -> list[Found]:
     """The picture's one digit, or nothing."""
     hints = _survey(photo)
     ranks = _prominence(photo, hints)
-    best = [hints[[at]] for at in np.argsort(-ranks)[:3] if ranks[at] > 0.4 * ranks.max()]
-    seen = [pair for hint in best for pair in _look_closely(photo, hint, _HINT, whole=True)]
-    return [max(seen, key=lambda pair: float(_prominence(photo, pair[0])))[1]] if seen else []
+    best = [hints[[at]] for at in np.argsort(-ranks)[:3] if ranks[at] > 0.2 * ranks.max()]
+    seen = [sighting for hint in best for sighting in _look_closely(photo, hint, whole=True)]
+    return [_most_prominent(photo, seen).digit] if seen else []
+
+
+def _belongs_with(sighting: _Sighting, lead: _Sighting) -> bool:
+    """Marks far fainter or smaller than the plainest digit are show-through, specks or the grain of the paper."""
+    strength, size = sighting.contrast / lead.contrast, float(sizes(sighting.box) / sizes(lead.box))
+    if sighting.box[4] > _SURE:
+        return strength > 0.2 and size > 0.2
+    return strength > 0.5 and size > 0.5
 
 
 def find_all(photo: Photo) -> list[Found]:
     """Every digit, in no particular order."""
     hints = _survey(photo)
-    hints = hints[hints[:, 4] > 0.4 * hints[:, 4].max(initial=0)]
-    boxes, digits = np.empty((0, 5)), []
+    hints = hints[hints[:, 4] > 0.5 * hints[:, 4].max(initial=0)]
+    hints = hints[np.argsort(-_prominence(photo, hints))]
+    seen: list[_Sighting] = []
+    taken = np.empty((0, 5))
     for _ in range(_MOST_CLOSE_LOOKS):
         if not len(hints):
             break
-        alike = np.abs(np.log(_size(hints) / _size(hints[0]))) < 0.5
-        for box, digit in _look_closely(photo, hints[alike], _SURE):
-            if not (overlaps(box, boxes) > 0.6).any():
-                boxes = np.vstack([boxes, box])
-                digits.append(digit)
-        hints = np.array([hint for hint in hints[~alike] if not (overlaps(hint, boxes) > 0.6).any()])
-    return digits
+        alike = np.abs(np.log(sizes(hints) / sizes(hints[0]))) < 0.5
+        for sighting in _look_closely(photo, hints[alike]):
+            hinted = sighting.box[4] > _SURE or (overlaps(sighting.box, hints) > 0.3).any()
+            if hinted and not (overlaps(sighting.box, taken) > 0.6).any():
+                seen.append(sighting)
+                taken = np.vstack([taken, sighting.box])
+        hints = hints[~alike & np.array([not (overlaps(hint, taken) > 0.6).any() for hint in hints])]
+        if seen:  # a closer look would find nothing here that belongs with what was seen
+            hints = hints[sizes(hints) > np.where(hints[:, 4] > _SURE, 0.2, 0.5) * sizes(seen[0].box)]
+    if not seen:
+        return []
+    lead = _most_prominent(photo, seen)
+    return [sighting.digit for sighting in seen if _belongs_with(sighting, lead)]

@@ -12,10 +12,11 @@ import numpy as np
 
 from mnist_tools.arrays import Array
 from mnist_tools.classifier import Ground
+from mnist_tools.dataset import SIDE
 from mnist_tools.formats import image_codec
 from mnist_tools.formats.folders import read_starts
 from mnist_tools.parallel import in_threads
-from mnist_tools.photos.normaliser import SIDE, has_light_ground, suits
+from mnist_tools.photos.normaliser import has_light_ground, suits
 from mnist_tools.photos.photo import Photo
 from mnist_tools.photos.reading import read_photo
 from mnist_tools.pictures import grey, opened

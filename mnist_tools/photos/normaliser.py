@@ -5,8 +5,8 @@ import numpy as np
 
 from mnist_tools.arrays import Array
 from mnist_tools.classifier import Ground
+from mnist_tools.dataset import SIDE
 
-SIDE = 28
 _BODY = 20
 _STROKE_SHARE = 0.11  # of the digit's size; MNIST's strokes are about this wide
 _WORKING_SIZE = 80
@@ -30,8 +30,8 @@ def _thickened(ink: Array) -> Array:
     if (growth := (_STROKE_SHARE * _WORKING_SIZE - width) / 2) <= 0:
         return ink
     distance = cv2.distanceTransform(1 - solid, cv2.DIST_L2, 5)
-    gaps: Array
-    count, gaps = cv2.connectedComponents(1 - solid, connectivity=4)
+    count, labels = cv2.connectedComponents(1 - solid, connectivity=4)
+    gaps = labels.astype(np.int64)
     depth: Array = np.zeros(count, np.float32)
     np.maximum.at(depth, gaps.ravel(), distance.ravel())
     return np.maximum(ink, np.clip(np.clip(depth - 3, 0, growth)[gaps] + 1 - distance, 0, 1))
@@ -50,10 +50,13 @@ def normalise(ink: Array) -> Array:
     return image
 
 
+def border_of(images: Array) -> Array:
+    return np.concatenate([images[..., 0, :], images[..., -1, :], images[..., 0], images[..., -1]], axis=-1)
+
+
 def has_light_ground(images: Array) -> Array:
     """For each image, whether nearly all of its border is lighter than MNIST's background could be."""
-    border = np.concatenate([images[..., 0, :], images[..., -1, :], images[..., 0], images[..., -1]], axis=-1)
-    return np.asarray((border > 40).mean(-1) > 0.85)
+    return np.asarray((border_of(images) > 40).mean(-1) > 0.85)
 
 
 def suits(images: Array, ground: Ground) -> Array:

@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from mnist_tools.arrays import Array
+from mnist_tools.dataset import SIDE
 from mnist_tools.errors import StrPath
-from mnist_tools.photos.normaliser import SIDE, resized
+from mnist_tools.photos.normaliser import resized
 from mnist_tools.pictures import grey, opened, plain, upright_size
 
 type Region = tuple[float, float, float, float]

@@ -22,6 +22,10 @@ def boxes_in(maps: Array, least_score: float) -> Array:
     return np.column_stack([centres, sides, heat[rows, columns]])
 
 
+def sizes(boxes: Array) -> Array:
+    return boxes[..., 2:4].max(-1)
+
+
 def overlaps(box: Array, others: Array) -> Array:
     """The share of the smaller box that each of `others` has in common with `box`."""
     sides, other_sides = (np.maximum(b[..., 2:4], 0.25 * b[..., 2:4].max(-1, keepdims=True)) for b in (box, others))
@@ -31,8 +35,8 @@ def overlaps(box: Array, others: Array) -> Array:
 
 
 def distinct(boxes: Array) -> Array:
-    """Of boxes round the same ink, the one with the best score. Best first."""
-    rest = boxes[np.argsort(-boxes[:, 4], kind="stable")]
+    """Of boxes round the same ink, the best, or one nearly as good that holds it: a 9's loop alone is a fine 0."""
+    rest = boxes[np.argsort(-boxes[:, 4] * sizes(boxes) ** 0.2, kind="stable")]
     kept = []
     while len(rest):
         kept.append(rest[0])
@@ -46,8 +50,8 @@ def _reach(points: Array, boxes: Array) -> Array:
     return np.asarray(((np.abs(points[:, None] - boxes[:, :2]) / halves) ** 6).sum(2) ** (1 / 6))
 
 
-def share_out(ink: Array, boxes: Array) -> list[Array]:
-    """The (x, y) of the pixels that each box owns. Loose strokes join a box, and touching digits are cut apart."""
+def share_out(ink: Array, boxes: Array) -> list[list[Array]]:
+    """Each box's strokes, as (x, y) rows. Loose strokes join a box, and touching digits are cut apart."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats((ink > 0.3).astype(np.uint8))
     strokes, owned = [], np.zeros(len(boxes))
     for label in range(1, count):
@@ -61,14 +65,14 @@ def share_out(ink: Array, boxes: Array) -> list[Array]:
                 votes = np.bincount(reach.argmin(1), minlength=len(near))
                 owned[near] += votes
                 strokes.append((points, near, reach, votes))
-    shares: list[list[Array]] = [[np.empty((0, 2), int)] for _ in boxes]
+    shares: list[list[Array]] = [[] for _ in boxes]
     for points, near, reach, votes in strokes:
         # A stroke is cut only between digits that it is a large part of: a tail may pass through a neighbour's box.
         claims = np.flatnonzero((votes > 0.35 * owned[near]) | (votes == votes.max()))
         owners, within = reach[:, claims].argmin(1), reach[:, claims].min(1) < 2
         for at, claim in enumerate(claims):
             shares[near[claim]].append(points[(owners == at) & within])
-    return [np.vstack(parts) for parts in shares]
+    return [[part for part in parts if len(part)] for parts in shares]
 
 
 def cut_out(ink: Array, points: Array) -> tuple[Array, Array]:
@@ -78,3 +82,20 @@ def cut_out(ink: Array, points: Array) -> tuple[Array, Array]:
     own = np.zeros((y.max() + 1, x.max() + 1), np.float32)
     own[y, x] = np.clip((ink[points[:, 1], points[:, 0]] - 0.25) / 0.4, 0, 1)
     return own, corner
+
+
+def _contrast(picture: Array, points: Array) -> float:
+    """How far the strokes at these points stand out from the paper round them, whatever the light."""
+    (left, top), (right, bottom) = np.maximum(points.min(0) - 6, 0), points.max(0) + 7
+    paper = np.median(picture[top:bottom:3, left:right:3], (0, 1))
+    differences = np.abs(np.log((picture[points[:, 1], points[:, 0]] + 24) / (paper + 24))).max(1)
+    return float(np.percentile(differences, 70)) + 1e-3
+
+
+def in_one_ink(picture: Array, strokes: list[Array]) -> tuple[Array, float]:
+    """The points of a digit without strokes far fainter than its plainest, such as show-through; and its contrast."""
+    longest = max(map(len, strokes))
+    contrasts = [_contrast(picture, stroke) for stroke in strokes]
+    plainest = max(contrast for contrast, stroke in zip(contrasts, strokes, strict=True) if len(stroke) > longest / 4)
+    kept = [stroke for contrast, stroke in zip(contrasts, strokes, strict=True) if contrast > 0.3 * plainest]
+    return np.vstack(kept), plainest

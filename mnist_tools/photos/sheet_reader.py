@@ -21,6 +21,7 @@ _SEARCH_SIDE = 800
 _SCALE = 6  # pixels a millimetre, at which a digit in a cell has the size that suits the ink network
 _BORDER = 2  # millimetres round the grid, for strokes that leave it
 _SMALLEST_MARK = 3  # millimetres
+_FAINTEST_MARK = 0.06  # as a share of the paper's lightness
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 
@@ -82,7 +83,7 @@ def _without_lines(flat: Array, layout: SheetLayout) -> Array:
     return np.asarray(235 * (1 - np.where(lines > floor + 0.04, np.maximum(darkness - 1.5 * lines, floor), darkness)))
 
 
-def _strokes_by_cell(ink: Array, layout: SheetLayout) -> dict[int, list[Array]]:
+def _strokes_by_cell(ink: Array, darkness: Array, layout: SheetLayout) -> dict[int, list[Array]]:
     side, cells = layout.cell * _SCALE, defaultdict(list)
     count, labels, stats, _ = cv2.connectedComponentsWithStats((ink > 0.3).astype(np.uint8))
     for label in range(1, count):
@@ -90,7 +91,8 @@ def _strokes_by_cell(ink: Array, layout: SheetLayout) -> dict[int, list[Array]]:
         points = np.argwhere(labels[y : y + height, x : x + width] == label)[:, ::-1] + (x, y)
         inside = (points - _BORDER * _SCALE) % side
         on_a_line = (np.minimum(inside, side - inside).min(1) < 1.2 * _SCALE).mean() > 0.8
-        if on_a_line or area < _SCALE**2 / 3:
+        is_faint = np.percentile(darkness[points[:, 1], points[:, 0]], 80) < _FAINTEST_MARK
+        if on_a_line or is_faint or area < _SCALE**2 / 3:
             continue
         column, row = np.clip((points - _BORDER * _SCALE) // side, 0, (layout.columns - 1, layout.rows - 1)).T
         numbers = row * layout.columns + column
@@ -121,10 +123,11 @@ def read_sheet(photo: Photo) -> list[Cell] | None:
     size = np.array([layout.columns, layout.rows]) * layout.cell + 2 * _BORDER
     flat = _flatten(photo, to_photo, np.subtract(geometry.GRID_CORNER, _BORDER), size, _SCALE)
     clean = _without_lines(flat, layout)
+    darkness = 1 - (clean / np.median(clean[::5, ::5], (0, 1))).min(2)
     # Plainly dark pixels count too: the network may take a class such as "+" for a piece of ruling.
-    ink = np.maximum(sigmoid(find_ink(clean)[0]), np.clip((170 - clean.min(2)) / 40, 0, 1))
+    ink = np.maximum(sigmoid(find_ink(clean)[0]), np.clip((darkness - 0.25) / 0.15, 0, 1))
     cells, side = [], layout.cell * _SCALE
-    for number, strokes in sorted(_strokes_by_cell(ink, layout).items()):
+    for number, strokes in sorted(_strokes_by_cell(ink, darkness, layout).items()):
         largest = max(map(len, strokes))
         points = np.vstack([stroke for stroke in strokes if len(stroke) > 0.04 * largest])
         if max(np.ptp(stroke, axis=0).max() for stroke in strokes) >= _SMALLEST_MARK * _SCALE:

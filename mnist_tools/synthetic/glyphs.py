@@ -57,6 +57,11 @@ def drawn_digit(rng: np.random.Generator, digit: int, amount: float = 1) -> Arra
     return distort(rng, _trace(rng, styles[rng.integers(len(styles))], rng.uniform(1, 3.5) * amount), amount)
 
 
+def retraced(rng: np.random.Generator, points: Array, drift: float) -> Array:
+    """The same path, as a hand follows it a second time."""
+    return points + np.sin(points @ rng.normal(0, 0.05 / drift, (2, 2)) + rng.uniform(0, 2 * np.pi, 2)) * 1.5 * drift
+
+
 def drawn_letter(rng: np.random.Generator) -> Array:
     return distort(rng, _trace(rng, LETTER_STYLES[rng.integers(len(LETTER_STYLES))], 3))
 

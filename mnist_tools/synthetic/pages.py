@@ -10,7 +10,7 @@ import numpy as np
 
 from mnist_tools.arrays import Array
 from mnist_tools.synthetic import camera, paper
-from mnist_tools.synthetic.glyphs import distance_to, distort, drawn_digit, drawn_letter, log_uniform, stroke
+from mnist_tools.synthetic.glyphs import distance_to, distort, drawn_digit, drawn_letter, log_uniform, retraced, stroke
 
 PATCH = (128, 128)
 _RULING_ODDS = (0.4, 0.17, 0.2, 0.08, 0.04, 0.07, 0.04)
@@ -103,11 +103,13 @@ def _enlarged(patch: Patch, zoom: float) -> Patch:
 
 
 def _scene(rng: np.random.Generator, handwriting: Sequence[Array], size: float, blank: bool) -> Patch:
-    pen = max(min(size, 150) * log_uniform(rng, 0.008, 0.17), rng.uniform(0.3, 0.8))
+    pen = max(min(size, 150) * log_uniform(rng, 0.008, 0.22), rng.uniform(0.3, 0.8))
     angle = rng.normal(0, 0.1)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     glyphs = [] if blank else _lay_out(rng, handwriting, size, pen)
     glyphs = [glyph @ turn + PATCH[0] / 2 for glyph in glyphs]
+    if rng.random() < 0.08:  # gone over a second time
+        glyphs = [np.vstack([glyph, retraced(rng, glyph, 0.03 * size)]) for glyph in glyphs]
     distance = distance_to(glyphs, PATCH)
 
     on_screen = rng.random() < 0.1
@@ -131,12 +133,14 @@ def _scene(rng: np.random.Generator, handwriting: Sequence[Array], size: float, 
         behind = [
             glyph * mirror + PATCH[0] / 2 for glyph in _lay_out(rng, handwriting, size * rng.uniform(0.5, 1.6), pen)
         ]
-        ghost = cv2.GaussianBlur(stroke(distance_to(behind, PATCH), pen * 1.4), (0, 0), rng.uniform(0.9, 2.2))
-        paper.paint(scene, ghost * opacity * rng.uniform(0.03, 0.25 if glyphs else 0.06), colour)
+        ghost = cv2.GaussianBlur(stroke(distance_to(behind, PATCH), pen * 1.4), (0, 0), rng.uniform(0.6, 2.2))
+        paper.paint(scene, ghost * opacity * rng.uniform(0.03, 0.3 if glyphs else 0.06), colour)
     if not on_screen or rng.random() < 0.15:
         ruling = str(rng.choice(paper.RULINGS, p=_RULING_ODDS))
         strength = min(log_uniform(rng, 0.12, 1.3), contrast * 4.5, 1)
-        paper.rule(rng, scene, ruling, size, angle + rng.normal(0, 0.04), strength)
+        # People write on the line, so a foot or a base often lies along a rule.
+        baseline = glyphs[0][glyphs[0][:, 1].argmax()] if glyphs and rng.random() < 0.4 else None
+        paper.rule(rng, scene, ruling, size, angle + rng.normal(0, 0.04), strength, baseline)
     if not on_screen and (blank or contrast > 0.12 or rng.random() < 0.4):
         paper.weather(rng, scene)
     if not on_screen and rng.random() < 0.15:  # a ballpoint's groove catches the light

@@ -42,13 +42,24 @@ def _distance_to_rules(position: Array, spacing: float, phase: float) -> Array:
     return np.abs(turns - np.rint(turns)) * spacing
 
 
-def rule(rng: np.random.Generator, picture: Array, ruling: str, size: float, angle: float, strength: float) -> None:
-    """Print a ruling that suits writing `size` pixels high."""
+def rule(
+    rng: np.random.Generator,
+    picture: Array,
+    ruling: str,
+    size: float,
+    angle: float,
+    strength: float,
+    through: Array | None = None,
+) -> None:
+    """Print a ruling that suits writing `size` pixels high, with a rule `through` this (x, y) if one is given."""
     shape = picture.shape[:2]
     across, down = coordinates(rng, shape, angle + (np.pi / 2 if rng.random() < 0.15 else 0))
     spacing = max(3.5, size * log_uniform(rng, 0.15, 2.2))
     width = min(spacing * log_uniform(rng, 0.015, 0.14), 6)
     phase_x, phase_y = rng.uniform(0, 500, 2).tolist()
+    if through is not None:
+        x, y = np.clip(through, 0, np.subtract(shape[::-1], 1)).astype(int)
+        phase_y = float(down[y, x]) + rng.normal(0, 0.02 * size)
 
     def lines(position: Array, spacing: float, phase: float, width: float) -> Array:
         return stroke(_distance_to_rules(position, spacing, phase), width)

@@ -15,7 +15,8 @@ _CANVAS, _SIZE = (72, 72), 54
 
 def as_normalised(rng: np.random.Generator, glyph: Array) -> Array:
     """Draw a glyph with the faults of a real ink mask (gaps, stubs of rules), and normalise it."""
-    points = glyph * _SIZE + _CANVAS[0] / 2
+    narrowing = min(np.exp(rng.normal(0, 0.22)), 1)  # many hands write far narrower than MNIST's
+    points = glyph * (narrowing, 1) * _SIZE + _CANVAS[0] / 2
     if rng.random() < 0.15:
         kept = np.hypot(*(points - rng.choice(points)).T) > rng.uniform(2, 6)
         points = points[kept] if kept.any() else points

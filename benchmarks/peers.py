@@ -1,0 +1,217 @@
+"""The usual way to do each job, and the floors: the same file work with nothing else.
+
+    python benchmarks/peers.py JOB ARGUMENT...
+
+Start-up is part of what is timed, so each job imports only what it needs.
+"""
+
+import gzip
+import os
+import struct
+import sys
+from pathlib import Path
+
+PREFIXES = {"train": "train", "test": "t10k"}
+
+
+def _unpacked(folder, split):
+    images, labels = (
+        gzip.decompress(Path(folder, f"{PREFIXES[split]}-{part}-ubyte.gz").read_bytes())
+        for part in ("images-idx3", "labels-idx1")
+    )
+    return memoryview(images)[16:], labels[8:], int.from_bytes(images[8:12])
+
+
+def _arrays(folder, split):
+    import numpy as np
+
+    images, labels, side = _unpacked(folder, split)
+    return np.frombuffer(images, np.uint8).reshape(-1, side, side), np.frombuffer(labels, np.uint8)
+
+
+def _write_idx(out, split, pixels, labels):
+    side = round((len(pixels) / len(labels)) ** 0.5)
+    Path(out).mkdir(exist_ok=True)
+    with open(f"{out}/{PREFIXES[split]}-images-idx3-ubyte", "wb") as file:
+        file.write(struct.pack(">4I", 0x803, len(labels), side, side))
+        file.write(pixels)
+    Path(out, f"{PREFIXES[split]}-labels-idx1-ubyte").write_bytes(struct.pack(">2I", 0x801, len(labels)) + labels)
+
+
+def export_pypng(source, out):
+    import png
+
+    for split in PREFIXES:
+        images, labels, side = _unpacked(source, split)
+        for label in set(labels):
+            os.makedirs(f"{out}/{split}/{label}")
+        for at, label in enumerate(labels):
+            rows = [bytes(images[row * side : (row + 1) * side]) for row in range(at * side, (at + 1) * side)]
+            with open(f"{out}/{split}/{label}/{at}.png", "wb") as file:
+                png.Writer(side, side, greyscale=True).write(file, rows)
+
+
+def export_floor(example, out):
+    """Create the files of an earlier export, each as large as the first in its folder, with a thread a core."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def fill(folder):
+        names = os.listdir(folder)
+        content, target = (folder / names[0]).read_bytes(), Path(out, folder.relative_to(example))
+        target.mkdir(parents=True)
+        for name in names:
+            descriptor = os.open(f"{target}/{name}", os.O_WRONLY | os.O_CREAT)
+            os.write(descriptor, content)
+            os.close(descriptor)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(fill, Path(example).glob("*/*/")))
+
+
+def import_pillow(folder, out):
+    from PIL import Image
+
+    for split in PREFIXES:
+        files = sorted(Path(folder, split).glob("*/*.png"))
+        pixels = b"".join(Image.open(file).convert("L").tobytes() for file in files)
+        _write_idx(out, split, pixels, bytes(int(file.parent.name) for file in files))
+
+
+def import_floor(folder):
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            descriptor = os.open(f"{parent}/{name}", os.O_RDONLY)
+            os.read(descriptor, 2**15)
+            os.close(descriptor)
+
+
+def to_npz(source, out):
+    import numpy as np
+
+    arrays = {split: _arrays(source, split) for split in PREFIXES}
+    np.savez(out, **{f"{role}_{split}": pair[at] for split, pair in arrays.items() for at, role in enumerate("xy")})
+
+
+def from_npz(source, out):
+    import numpy as np
+
+    with np.load(source) as arrays:
+        for split in PREFIXES:
+            _write_idx(out, split, arrays[f"x_{split}"].reshape(-1).data, arrays[f"y_{split}"].tobytes())
+
+
+def to_csv(source, out):
+    import pandas as pd
+
+    Path(out).mkdir()
+    for split in PREFIXES:
+        images, labels = _arrays(source, split)
+        table = pd.DataFrame(images.reshape(len(images), -1)).add_prefix("pixel")
+        table.insert(0, "label", labels)
+        table.to_csv(f"{out}/{split}.csv", index=False)
+
+
+def from_csv(source, out):
+    import pandas as pd
+
+    for split in PREFIXES:
+        table = pd.read_csv(f"{source}/{split}.csv", dtype="uint8").to_numpy()
+        _write_idx(out, split, table[:, 1:].tobytes(), table[:, 0].tobytes())
+
+
+def to_parquet(source, out):
+    from io import BytesIO
+
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+    from PIL import Image
+
+    def encoded(image):
+        Image.fromarray(image).save(buffer := BytesIO(), "PNG")
+        return {"bytes": buffer.getvalue(), "path": None}
+
+    Path(out).mkdir()
+    for split in PREFIXES:
+        images, labels = _arrays(source, split)
+        pq.write_table(pa.table({"image": list(map(encoded, images)), "label": labels}), f"{out}/{split}.parquet")
+
+
+def from_parquet(source, out):
+    from io import BytesIO
+
+    import pyarrow.parquet as pq
+    from PIL import Image
+
+    for split in PREFIXES:
+        columns = pq.ParquetFile(next(Path(source).glob(f"{split}*.parquet"))).read().to_pydict()
+        pixels = b"".join(Image.open(BytesIO(image["bytes"])).tobytes() for image in columns["image"])
+        _write_idx(out, split, pixels, bytes(columns["label"]))
+
+
+def _loader(kind, folder):
+    from torch.utils.data import DataLoader
+    from torchvision import transforms
+
+    return DataLoader(
+        kind(f"{folder}/train", transforms.Compose([transforms.Grayscale(), transforms.ToTensor()])), 32, True
+    )
+
+
+def epoch(library, folder):
+    """Print the seconds of one pass over a `DataLoader`, once the dataset is made."""
+    import time
+    from importlib import import_module
+
+    batches = _loader(import_module(library).ImageFolder, folder)
+    began = time.perf_counter()
+    for _ in batches:
+        pass
+    print(time.perf_counter() - began)
+
+
+def _lenet5():
+    from torch import nn
+
+    convolutions = [nn.Conv2d(1, 20, 5), nn.MaxPool2d(2), nn.Conv2d(20, 50, 5), nn.MaxPool2d(2)]
+    return nn.Sequential(
+        *convolutions, nn.Flatten(), nn.Linear(800, 500), nn.ReLU(), nn.Linear(500, 10), nn.LogSoftmax(1)
+    )
+
+
+def train(folder, epochs, out):
+    """The PyTorch tutorial: Adam at 1e-3 and batches of 32, from torchvision's ImageFolder."""
+    import torch
+    from torchvision.datasets import ImageFolder
+
+    torch.manual_seed(0)
+    network, batches = _lenet5(), _loader(ImageFolder, folder)
+    adam = torch.optim.Adam(network.parameters())
+    for _ in range(int(epochs)):
+        for images, labels in batches:
+            adam.zero_grad()
+            torch.nn.functional.nll_loss(network(images - 1), labels).backward()
+            adam.step()
+    torch.save(network.state_dict(), out)
+
+
+def detect_otsu(weights, *paths):
+    """Otsu's threshold, crop, and centre of mass."""
+    import cv2
+    import torch
+
+    network = _lenet5()
+    network.load_state_dict(torch.load(weights))
+    for path in paths:
+        blurred = cv2.GaussianBlur(cv2.imread(path, cv2.IMREAD_GRAYSCALE), (5, 5), 0)
+        ink = cv2.threshold(blurred, 0, 255, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
+        left, top, width, height = cv2.boundingRect(ink if ink.mean() < 128 else (ink := ~ink))
+        size = [max(3, 20 * side // max(width, height)) for side in (width, height)]
+        body = cv2.resize(ink[top : top + height, left : left + width], size, interpolation=cv2.INTER_AREA)
+        mass = cv2.moments(body)
+        shift = torch.tensor([[1, 0, 14 - mass["m10"] / mass["m00"]], [0, 1, 14 - mass["m01"] / mass["m00"]]]).round()
+        pixels = torch.from_numpy(cv2.warpAffine(body, shift.numpy(), (28, 28)))[None, None] / 255 - 1
+        print(path, int(network(pixels).argmax()))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1].replace("-", "_")](*sys.argv[2:])
