@@ -23,7 +23,6 @@ from mnist_tools.limits import MAX_PHOTO_PIXELS
 # Some of Pillow's other plugins start outside programs.
 _FORMATS = ["PNG", "JPEG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF"]
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
-_ORIENTATION_TAG = 0x0112
 
 # Pillow's own limit would refuse a 200-megapixel phone.
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -71,11 +70,6 @@ def is_picture(path: str) -> bool:
             return True
     except InputError:
         return False
-
-
-def upright_size(image: Image.Image) -> tuple[int, int]:
-    """Width and height once the EXIF orientation is applied."""
-    return image.size[::-1] if image.getexif().get(_ORIENTATION_TAG) in (5, 6, 7, 8) else image.size
 
 
 def plain(image: Image.Image, *, on_black: bool) -> Image.Image:

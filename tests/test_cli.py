@@ -37,7 +37,7 @@ def test_a_name_cannot_break_a_line_or_move_the_cursor(refused):
 
 def test_demo(cli):
     out = cli("demo").out
-    assert "reads 31415/92653" in out
+    assert "reads 20485/92630" in out
     assert "Look in demo" in out
     assert mnist_tools.test("demo/exported", model="demo/model.pt").accuracy > 0.95
     assert Path("demo/explained/1-note.png").exists()

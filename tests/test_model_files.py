@@ -42,10 +42,9 @@ def tutorial_probabilities(network):
 
 
 @pytest.mark.parametrize("kind", [Tutorial, TutorialWithShortKeys])
-@pytest.mark.parametrize("zipped", [True, False])
-def test_the_tutorials_weights_predict_the_same(kind, zipped, exported):
+def test_the_tutorials_weights_predict_the_same(kind, exported):
     network = kind()
-    torch.save(network.state_dict(), "wb.pt", _use_new_zipfile_serialization=zipped)
+    torch.save(network.state_dict(), "wb.pt")
     train(exported, "copy.pt", init="wb.pt", epochs=0)
     for path in ("wb.pt", "copy.pt"):
         assert load_model(path).probabilities(IMAGES) == pytest.approx(tutorial_probabilities(network), abs=1e-6)

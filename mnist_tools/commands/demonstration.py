@@ -19,7 +19,7 @@ from mnist_tools.progress import Progress, Say, silent, unsaid
 from mnist_tools.synthetic.writing import written_page
 
 PAGE_TEXT = "0123456789/9876543210/0246813579"
-NOTE_TEXT = "31415/92653"
+NOTE_TEXT = "20485/92630"
 
 
 @dataclass(frozen=True)

@@ -95,10 +95,11 @@ def load_model(source: StrPath) -> Model:
     path = ASSETS / "digits.pt" if source == "bundled" else Path(source)
     if not path.is_file():
         raise InputError(path, "is not a file; name a model that `mnist-tools train` wrote")
-    with blaming(path, "is damaged", zipfile.BadZipFile):
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                check_expansion(path, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
+    with (
+        blaming(path, "is cut short, no model, or from before PyTorch 1.6; save it again", zipfile.BadZipFile),
+        zipfile.ZipFile(path) as archive,
+    ):
+        check_expansion(path, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
     try:
         content = torch.load(path, "cpu", weights_only=True)
     except Exception as error:  # torch raises whatever its parser meets

@@ -4,20 +4,32 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mnist_tools.arrays import Array
 from mnist_tools.photos.bundled import find_ink, sigmoid
 from mnist_tools.photos.normaliser import normalise
 from mnist_tools.photos.photo import Photo
-from mnist_tools.photos.segmentation import boxes_in, cut_out, distinct, in_one_ink, overlaps, share_out, sizes
+from mnist_tools.photos.segmentation import (
+    HINT,
+    LIKELY,
+    SURE,
+    boxes_in,
+    cut_out,
+    distinct,
+    in_one_ink,
+    overlaps,
+    share_out,
+    sizes,
+)
 
 _SURVEY_SIDES = (80, 176, 384)
 _FINE_SURVEY_SIDE = 960
+_MARGIN = 16
 _CLOSE_SIZE = 54
 _LARGEST_CLOSE_SIDE = 2600
 _MOST_CLOSE_LOOKS = 8
-_HINT, _LIKELY, _SURE = 0.12, 0.4, 0.7  # scores
 
 
 @dataclass(frozen=True)
@@ -38,19 +50,26 @@ class _Sighting:
     contrast: float
 
 
+def _extended(picture: Array) -> Array:
+    """A 1 as tall as the frame differs from a rule by ending. Repeating the edge extends rules alone."""
+    return cv2.copyMakeBorder(picture, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
+
+
 def _survey_at(photo: Photo, side: float) -> Array:
     picture, _ = photo.view(side / photo.side)
-    boxes = boxes_in(find_ink(picture)[1], _HINT)
-    boxes[:, :2] += 0.5
-    boxes[:, :4] *= [photo.width / picture.shape[1], photo.height / picture.shape[0]] * 2
+    step = [photo.width / picture.shape[1], photo.height / picture.shape[0]]
+    is_coarsest = side == _SURVEY_SIDES[0]
+    boxes = boxes_in(find_ink(_extended(picture) if is_coarsest else picture)[1], HINT)
+    boxes[:, :2] += 0.5 - _MARGIN * is_coarsest
+    boxes[:, :4] *= step * 2
     return boxes
 
 
 def _survey(photo: Photo) -> Array:
     sides = [side for side in _SURVEY_SIDES if side <= max(1.6 * photo.side, _SURVEY_SIDES[0])]
     boxes = distinct(np.vstack([_survey_at(photo, side) for side in sides]))
-    likely = boxes[boxes[:, 4] > max(_LIKELY, 0.8 * boxes[:, 4].max(initial=0))]
-    too_small = not len(likely) or np.percentile(sizes(likely), 75) * _SURVEY_SIDES[-1] / photo.side < 14
+    sure = boxes[boxes[:, 4] > SURE]
+    too_small = not len(sure) or np.median(sizes(sure)) * _SURVEY_SIDES[-1] / photo.side < 14
     if too_small and photo.side > 1.2 * _SURVEY_SIDES[-1]:
         boxes = distinct(np.vstack([boxes, _survey_at(photo, min(_FINE_SURVEY_SIDE, 1.3 * photo.side))]))
     return boxes
@@ -65,8 +84,11 @@ def _look_closely(photo: Photo, hints: Array, whole: bool = False) -> list[_Sigh
     picture, shown = photo.view(scale, (*low, *high))
     origin = np.array(shown[:2])
     step = (shown[2:] - origin) / picture.shape[1::-1]
+    if picture.shape[0] < 1.5 * _CLOSE_SIZE:
+        picture = _extended(picture)
+        origin -= _MARGIN * step
     logits, maps = find_ink(picture)
-    ink, boxes = sigmoid(logits), distinct(boxes_in(maps, _HINT if whole else _LIKELY))
+    ink, boxes = sigmoid(logits), distinct(boxes_in(maps, HINT if whole else LIKELY))
     placed = np.column_stack([(boxes[:, :2] + 0.5) * step + origin, boxes[:, 2:4] * step, boxes[:, 4]])
     if whole:
         at_hint = np.flatnonzero(overlaps(hints[0], placed) > 0.3)[:1]
@@ -103,12 +125,21 @@ def find_one(photo: Photo) -> list[Found]:
     return [_most_prominent(photo, seen).digit] if seen else []
 
 
-def _belongs_with(sighting: _Sighting, lead: _Sighting) -> bool:
-    """Marks far fainter or smaller than the plainest digit are show-through, specks or the grain of the paper."""
-    strength, size = sighting.contrast / lead.contrast, float(sizes(sighting.box) / sizes(lead.box))
-    if sighting.box[4] > _SURE:
-        return strength > 0.2 and size > 0.2
-    return strength > 0.5 and size > 0.5
+def _writing(photo: Photo, seen: list[_Sighting]) -> list[Found]:
+    """Marks far fainter or smaller than the usual digit are show-through, specks or the grain of the paper."""
+    if not (sure := [each for each in seen if each.box[4] > SURE]):
+        return []
+    lead = _most_prominent(photo, sure)
+    usual_size = np.median([sizes(each.box) for each in sure if each.contrast > lead.contrast / 2])
+    digits = []
+    for each in seen:
+        left, top, width, height = each.digit.box
+        gap = min(left, top, photo.width - left - width, photo.height - top - height)
+        is_cut_off = gap < 0.02 * usual_size
+        least = 0.2 if each.box[4] > SURE else np.inf if is_cut_off else 0.5
+        if each.contrast > least * lead.contrast and sizes(each.box) > least * usual_size:
+            digits.append(each.digit)
+    return digits
 
 
 def find_all(photo: Photo) -> list[Found]:
@@ -123,14 +154,11 @@ def find_all(photo: Photo) -> list[Found]:
             break
         alike = np.abs(np.log(sizes(hints) / sizes(hints[0]))) < 0.5
         for sighting in _look_closely(photo, hints[alike]):
-            hinted = sighting.box[4] > _SURE or (overlaps(sighting.box, hints) > 0.3).any()
+            hinted = sighting.box[4] > SURE or (overlaps(sighting.box, hints) > 0.3).any()
             if hinted and not (overlaps(sighting.box, taken) > 0.6).any():
                 seen.append(sighting)
                 taken = np.vstack([taken, sighting.box])
         hints = hints[~alike & np.array([not (overlaps(hint, taken) > 0.6).any() for hint in hints])]
         if seen:  # a closer look would find nothing here that belongs with what was seen
-            hints = hints[sizes(hints) > np.where(hints[:, 4] > _SURE, 0.2, 0.5) * sizes(seen[0].box)]
-    if not seen:
-        return []
-    lead = _most_prominent(photo, seen)
-    return [sighting.digit for sighting in seen if _belongs_with(sighting, lead)]
+            hints = hints[sizes(hints) > np.where(hints[:, 4] > SURE, 0.2, 0.5) * sizes(seen[0].box)]
+    return _writing(photo, seen)

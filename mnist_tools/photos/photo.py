@@ -11,7 +11,7 @@ from mnist_tools.arrays import Array
 from mnist_tools.dataset import SIDE
 from mnist_tools.errors import StrPath
 from mnist_tools.photos.normaliser import resized
-from mnist_tools.pictures import grey, opened, plain, upright_size
+from mnist_tools.pictures import grey, opened, plain
 
 type Region = tuple[float, float, float, float]
 """Left, top, right and bottom, in the pixels of the upright picture."""
@@ -31,9 +31,9 @@ class Photo:
 
     def _decode(self, side: float) -> None:
         with opened(self.source) if self._pixels is None else Image.fromarray(self._pixels) as image:
-            self.width, self.height = upright_size(image)
-            self.side = math.sqrt(self.width * self.height)
-            self.small = grey(image) if image.size == (SIDE, SIDE) else None
+            stored = image.size
+            self.side = math.sqrt(math.prod(stored))
+            self.small = grey(image) if stored == (SIDE, SIDE) else None
             """The picture as dataset pixels, if it is 28x28."""
             if image.format in ("JPEG", "MPO") and side < self.side:  # JPEG decodes at a half, a quarter or an eighth
                 image.draft(
@@ -41,6 +41,7 @@ class Photo:
                 )
             self._finest = math.sqrt(math.prod(image.size)) >= min(self.side, _FINEST_SIDE)
             flat = plain(image, on_black=False)
+            self.width, self.height = sorted(stored, reverse=flat.width > flat.height)  # upright
             if (excess := int(math.sqrt(math.prod(flat.size)) / _FINEST_SIDE)) > 1:
                 flat = flat.reduce(excess)
             self._levels = [np.asarray(flat if flat.mode == "RGB" else flat.convert("RGB"))]

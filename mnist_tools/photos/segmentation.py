@@ -12,6 +12,9 @@ from mnist_tools.arrays import Array
 from mnist_tools.photos.bundled import sigmoid
 from mnist_tools.photos.features import BOX_STRIDE, TYPICAL_SIZE
 
+HINT, LIKELY, SURE = 0.12, 0.4, 0.7
+"""Scores: worth a close look, a digit if it is like its neighbours, and a digit on its own."""
+
 
 def boxes_in(maps: Array, least_score: float) -> Array:
     heat = sigmoid(maps[0])
@@ -35,8 +38,8 @@ def overlaps(box: Array, others: Array) -> Array:
 
 
 def distinct(boxes: Array) -> Array:
-    """Of boxes round the same ink, the best, or one nearly as good that holds it: a 9's loop alone is a fine 0."""
-    rest = boxes[np.argsort(-boxes[:, 4] * sizes(boxes) ** 0.2, kind="stable")]
+    """Of boxes round the same ink, the best, or a sure one that holds it: a 9's loop alone is a fine 0."""
+    rest = boxes[np.argsort(-boxes[:, 4] * np.where(boxes[:, 4] > SURE, sizes(boxes) ** 0.2, 1), kind="stable")]
     kept = []
     while len(rest):
         kept.append(rest[0])
