@@ -50,7 +50,7 @@ def _pictures_by_folder(root: Path, remarks: list[str]) -> dict[str, list[str]]:
     found = {}
     for folder, names in walk(root):
         odd = {name for name in names if not name.lower().endswith(PICTURE_SUFFIXES)}
-        odd = {name for name in odd if not is_picture(os.path.join(root, folder, name))}
+        odd = {name for name in odd if name in _COMPANIONS or not is_picture(os.path.join(root, folder, name))}
         remarks += [
             f"{root / folder / name}: skipped, not a picture" for name in sorted(odd) if name not in _COMPANIONS
         ]

@@ -15,7 +15,7 @@ from mnist_tools.dataset import Dataset, Split, images_per_chunk, number_within_
 from mnist_tools.files import read_start, write_new
 from mnist_tools.formats import image_codec, manifest
 from mnist_tools.formats.folder_listing import Files, list_folder
-from mnist_tools.parallel import in_threads
+from mnist_tools.parallel import THREADS, in_threads
 
 _SMALL_FILE = 2**15
 
@@ -48,7 +48,8 @@ def _split(files: Files, shape: tuple[int, int]) -> Split:
         return image_codec.decode(read_files(paths), shape, paths.__getitem__)
 
     def chunks() -> Iterator[Array]:
-        return map(load, range(0, len(files.paths), step))
+        # Threads gain only where inflating an image takes longer than handing over the interpreter lock.
+        return in_threads(load, range(0, len(files.paths), step), THREADS if shape[0] * shape[1] > 64 * 64 else 1)
 
     return Split(len(files.paths), shape, np.dtype(np.uint8), chunks, files.labels, files.details)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-__lazy_modules__ = ["cv2", "mnist_tools.pictures"]
+__lazy_modules__ = ["cv2", "PIL", "mnist_tools.pictures"]
 
 import struct
 from collections import defaultdict
@@ -15,6 +15,7 @@ import numpy as np
 from isal import isal_zlib
 from isal.igzip_lib import IsalError
 from PIL import Image
+from zlib_ng import zlib_ng
 
 from mnist_tools.arrays import Array
 from mnist_tools.choices import ImageFormat
@@ -65,7 +66,9 @@ def encode(images: Array, image_format: ImageFormat = "png") -> list[bytes]:
         header = _png_header((height, width))
         # The leading zero says that a row is not filtered, which packs sparse images best.
         rows = np.pad(images, ((0, 0), (0, 0), (1, 0))).reshape(count, -1).copy()
-        return [header + _png_chunk(b"IDAT" + isal_zlib.compress(image.data, 1)) + _PNG_END for image in rows]
+        # zlib-ng's level 1 builds no code table, which is most of the work on a small image. ISA-L is faster on the rest.
+        pack = zlib_ng.compress if height * width <= 32 * 32 else isal_zlib.compress
+        return [header + _png_chunk(b"IDAT" + pack(image.data, 1)) + _PNG_END for image in rows]
     if image_format == "bmp":
         header, row = _bmp_frame(height, width)
         return [header + image.tobytes() for image in np.pad(images[:, ::-1], ((0, 0), (0, 0), (0, row - width)))]

@@ -13,6 +13,7 @@ from mnist_tools.classifier import ASSETS, DIGITS, Ground
 from mnist_tools.photos.features import BOX_STRIDE, ink_features
 
 _per_thread = threading.local()  # an OpenCV network holds its input
+_BATCH = 32  # larger ones outgrow the cache
 _TILE, _OVERLAP = 768, 64
 
 
@@ -51,6 +52,6 @@ class BundledClassifier:
     ground: Ground = "dark"
 
     def probabilities(self, images: Array) -> Array:
-        batches = [images[at : at + 256, None].astype(np.float32) for at in range(0, len(images), 256)]
+        batches = [images[at : at + _BATCH, None].astype(np.float32) for at in range(0, len(images), _BATCH)]
         empty = np.empty((0, len(self.classes)), np.float32)
         return np.concatenate([empty, *(_run("digits", batch, ["probabilities"])[0] for batch in batches)])
