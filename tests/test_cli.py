@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from pathlib import Path
 
@@ -35,8 +36,10 @@ def test_a_name_cannot_break_a_line_or_move_the_cursor(refused):
     refused(["inspect", "a\n\x1b[2Jb"], "a\\n\\x1b[2Jb")
 
 
-def test_demo(cli):
-    out = cli("demo").out
+def test_demo_as_a_process_says_nothing_on_stderr():
+    done = subprocess.run([sys.executable, "-m", "mnist_tools", "demo"], capture_output=True, text=True, check=True)
+    out = done.stdout
+    assert done.stderr == ""
     assert "reads 20485/92630" in out
     assert "Look in demo" in out
     assert mnist_tools.test("demo/exported", model="demo/model.pt").accuracy > 0.95

@@ -71,7 +71,4 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no large matrix, and its idle threads spin
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
     warnings.filterwarnings("ignore", module="PIL")  # about odd metadata, and sizes that are then refused anyway
-    try:
-        run()
-    finally:
-        gc.freeze()
+    run()
