@@ -91,7 +91,11 @@ def loader(source, name, repeats):
 
 def start(small, repeats):
     compare("`--help`", "", repeats, [sys.executable, "-c", "import typer"], [*CLI, "--help"])
-    imports = [sys.executable, "-c", "import typer, pydantic.type_adapter, numpy, cv2, isal.igzip, zlib_ng"]  # typer parses with pydantic
+    imports = [
+        sys.executable,
+        "-c",
+        "import typer, pydantic.type_adapter, numpy, cv2, isal.igzip, zlib_ng",
+    ]  # typer parses with pydantic
     compare(
         "inspect", "200", repeats, imports, [*CLI, "inspect", exported(small)], api(f"inspect({exported(small)!r})")
     )

@@ -50,7 +50,7 @@ def demo(
             raise ingested.failures[0]
         say(f"2/5 ingest-photos: {sum(ingested.added.values())} digits from page.jpg")
 
-        trained = train([exported, mine], model, epochs=4, curves=folder / "curves.png", progress=progress)
+        trained = train([exported, mine], model, epochs=3, curves=folder / "curves.png", progress=progress)
         say(f"3/5 train: {trained.counts['train']:,} images on {trained.device} in {trained.seconds:.1f} s")
 
         tested = test(exported, model=model, confusion=folder / "confusion.png", mistakes=folder / "mistakes.png")

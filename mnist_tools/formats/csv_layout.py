@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 
+from mnist_tools.classes import natural_order
 from mnist_tools.errors import InputError, blaming
 
 _LABEL_TITLES = {"label", "labels", "class", "digit", "target", "y", "category", "character", "letter"}
 _INDEX_TITLES = {"", "id", "index", "imageid", "unnamed: 0", "row", "#"}
+_PIXEL_TITLE = re.compile(r"[a-z_ .]*\d+|\d+x\d+")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|-?inf", re.I)
 _SAMPLE_ROWS = 100
 _LONGEST_LINE = 2**22
@@ -30,6 +32,8 @@ class CsvLayout:
     shape: tuple[int, ...]
     label: int | None
     split: int | None
+    unused: list[str]
+    """The titles of other columns."""
 
 
 def _sample_lines(path: Path) -> tuple[list[str], list[str]]:
@@ -105,6 +109,12 @@ def find_layout(path: Path, noted_shape: tuple[int, ...] | None) -> CsvLayout:
     split = titles.index("split") if "split" in titles else None
     pixels = [at for at in range(width) if at not in (label, split) and titles[at] not in _INDEX_TITLES]
     pixels = [at for at in pixels if header or any(row[at] for row in rows)]
+    numbered = [at for at in pixels if _PIXEL_TITLE.fullmatch(titles[at])]
+    others = sorted(set(pixels) - set(numbered))
+    unused: list[str] = []
+    if len(numbered) > len(others):
+        numbered.sort(key=lambda at: natural_order(titles[at]))  # a tool may have sorted the columns as text
+        pixels, unused = (others + numbered, []) if label is None else (numbered, [titles[at] for at in others])
     if not pixels:
         raise InputError(path, "has no columns of pixels")
     if noted_shape is not None and math.prod(noted_shape) == len(pixels):
@@ -127,4 +137,4 @@ def find_layout(path: Path, noted_shape: tuple[int, ...] | None) -> CsvLayout:
             )
         shape = (math.isqrt(len(pixels)),) * 2
     has_commas = delimiter != "," and any("," in row[at] for row in rows for at in pixels)
-    return CsvLayout(delimiter, "," if has_commas else ".", start, width, pixels, shape, label, split)
+    return CsvLayout(delimiter, "," if has_commas else ".", start, width, pixels, shape, label, split, unused)

@@ -26,7 +26,7 @@ from mnist_tools.formats.streams import Spool
 from mnist_tools.parallel import in_threads
 
 _BLOCK_BYTES = 2**22
-_WHOLE_NUMBER = re.compile(r"-?\d+[.,]0*(e[-+]?\d+)?|\d[.,]\d+e\+\d+")
+_WHOLE_NUMBER = re.compile(r"-?\d+[.,]0*(e[-+]?\d+)?|\d[.,]\d+e\+\d+|[\uff10-\uff19]+", re.IGNORECASE)
 
 
 def manifest_beside(path: Path) -> Path:
@@ -107,14 +107,14 @@ def _bad_row(path: Path, layout: CsvLayout, complaint: str) -> InputError:
 
 
 def _class_name(cell: str) -> str:
-    """A spreadsheet or `numpy.savetxt` may write the label 7 as 7.0."""
+    """A spreadsheet or `numpy.savetxt` may write the label 7 as 7.0, and a Japanese keyboard at full width."""
     if _WHOLE_NUMBER.fullmatch(cell := cell.strip()) and (value := float(cell.replace(",", "."))).is_integer():
         return str(int(value))
     return from_cell(cell)
 
 
 def read(source: Path, files: Sequence[Path]) -> Dataset:
-    notes = manifest.Manifest()
+    notes, remarks = manifest.Manifest(), []
     spools: dict[str, Spool] = defaultdict(lambda: Spool(source))
     cells: dict[str, list[str]] = defaultdict(list)
     for path in files:
@@ -125,6 +125,7 @@ def read(source: Path, files: Sequence[Path]) -> Dataset:
             raise InputError(source, f"holds several CSV files for the split {own}; name one")
         noted = notes.splits.get(own)
         layout = find_layout(path, noted.shape if noted else None)
+        remarks += [f"{path}: skipped the column {title}" for title in layout.unused]
         for images, texts in in_threads(lambda block: _read_block(path, layout, block), _blocks(path, layout)):  # noqa: B023
             labels = np.array([sys.intern(cell) for cell in texts.get(layout.label, [""] * len(images))], object)
             splits = np.array(texts.get(layout.split, [own] * len(images)))
@@ -147,7 +148,7 @@ def read(source: Path, files: Sequence[Path]) -> Dataset:
         read_splits[name] = spools[name].split(
             None if missing else np.array([label_of[names[cell]] for cell in column])
         )
-    return notes.dataset(source, read_splits, classes)
+    return notes.dataset(source, read_splits, classes, *remarks)
 
 
 def _pixel_titles(shape: tuple[int, ...]) -> list[str]:

@@ -66,7 +66,7 @@ def encode(images: Array, image_format: ImageFormat = "png") -> list[bytes]:
         header = _png_header((height, width))
         # The leading zero says that a row is not filtered, which packs sparse images best.
         rows = np.pad(images, ((0, 0), (0, 0), (1, 0))).reshape(count, -1).copy()
-        # zlib-ng's level 1 builds no code table, which is most of the work on a small image. ISA-L is faster on the rest.
+        # zlib-ng's level 1 builds no code table: twice as fast on a small image, but too loose for a large one.
         pack = zlib_ng.compress if height * width <= 32 * 32 else isal_zlib.compress
         return [header + _png_chunk(b"IDAT" + pack(image.data, 1)) + _PNG_END for image in rows]
     if image_format == "bmp":
