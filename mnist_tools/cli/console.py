@@ -1,9 +1,10 @@
 """Messages and progress on stderr, results on stdout."""
 
-__lazy_modules__ = ["json", "tqdm"]
+__lazy_modules__ = ["json", "shutil", "tqdm"]
 
 import json
 import re
+import shutil
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -32,7 +33,8 @@ def progress(task: str, done: int, total: int) -> None:
         return
     if _bar is None or done < _bar.n or (total or None) != _bar.total:
         end_progress()
-        _bar = tqdm(desc=task, total=total or None, initial=done, leave=False, unit="", unit_scale=total > 9999)
+        columns, rows = shutil.get_terminal_size()  # tqdm draws nothing on a terminal that reports no size
+        _bar = tqdm(desc=task, total=total or None, initial=done, leave=False, ncols=columns - 1, nrows=rows)
     _bar.set_description_str(task, refresh=False)
     _bar.update(done - _bar.n)
 

@@ -18,7 +18,7 @@ def ingest_photos(
     text: Annotated[str | None, Option(help="What each page says, with / between lines: 0123/4567.")] = None,
     single: options.Single = False,
 ) -> None:
-    """Turn photos and filled-in sheets into 28x28 images in class folders.
+    """File photos and filled-in sheets as 28x28 images.
 
     Example: mnist-tools ingest-photos page.jpg --text 01234/56789 --out my-digits
     """

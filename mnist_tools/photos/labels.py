@@ -49,7 +49,7 @@ def list_pictures(paths: Iterable[StrPath], remarks: list[str], skip: Path | Non
                 elif not CONTACT_SHEET.fullmatch(name):
                     found.append((folder, file))
         if not found:
-            raise InputError(path, "holds no pictures")
+            raise InputError(path, "holds no pictures; name photos, or a folder of them")
         # A word is a class only as one of several folders inside the one given: `photos/` or `DCIM/Camera/` is none.
         inner = {class_of_folder(Path(folder).name) for folder, _ in found if folder}
         words = {word for word in inner if _WORD.fullmatch(word) and not CAMERA_WORD.fullmatch(word)}
