@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 _LEARNING_RATES = {"muon": 8e-3, "adam": 2e-3, "sgd": 1e-2}
-_EPOCHS_ON_MNIST = 7
+_EPOCHS_ON_MNIST = 6
 _MOST_EPOCHS = 300
 
 
@@ -43,7 +43,7 @@ def choose_recipe(
     optimiser = optimiser or "muon"
     if epochs is None:
         # Few images need many passes, yet far fewer steps in all than MNIST does.
-        shown = 30_000 if fine_tuning else _EPOCHS_ON_MNIST * 60_000 * (count / 60_000) ** 0.35
+        shown = 30_000 if fine_tuning else _EPOCHS_ON_MNIST * 60_000 * (count / 60_000) ** 0.323
         epochs = min(max(2 if fine_tuning else 3, round(shown / count)), _MOST_EPOCHS)
     shown = count * epochs
     batch_size = batch_size or (32 if shown < 10_000 else 128 if shown < 50_000 else 512 if on_gpu else 256)
