@@ -1,8 +1,15 @@
 """Bounds on input, well above what real datasets and cameras need."""
 
+from __future__ import annotations
+
 from os import PathLike
+from typing import TYPE_CHECKING
 
 from mnist_tools.errors import InputError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+    from zipfile import ZipFile
 
 MAX_IMAGES = 10_000_000  # in one split; MNIST8M has 8.1 million
 MAX_BYTES = 16 * 2**30  # in one unpacked file or archive
@@ -22,6 +29,10 @@ def check_expansion(source: str | PathLike[str], packed: int, unpacked: int) -> 
             f"its {packed:,} bytes declare {unpacked:,} once unpacked, over the limit of {MAX_EXPANSION} times; "
             "if you trust it, unpack it first",
         )
+
+
+def check_zip_expansion(path: Path, archive: ZipFile) -> None:
+    check_expansion(path, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
 
 
 def check_size(source: str | PathLike[str], count: int, image_values: int) -> None:

@@ -17,7 +17,7 @@ from mnist_tools.errors import InputError, blaming
 from mnist_tools.files import is_clutter
 from mnist_tools.formats import folders, image_codec, manifest
 from mnist_tools.formats.streams import unpacking_errors
-from mnist_tools.limits import check_expansion
+from mnist_tools.limits import check_expansion, check_zip_expansion
 
 type Member = tuple[str, bytes]
 
@@ -26,7 +26,7 @@ _TAR_COMPRESSIONS = {".gz": "gz", ".tgz": "gz", ".xz": "xz", ".bz2": "bz2"}
 
 def _zip_members(path: Path) -> Iterator[tuple[str, IO[bytes] | None]]:
     with zipfile.ZipFile(path) as archive:
-        check_expansion(path, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
+        check_zip_expansion(path, archive)
         for member in archive.infolist():
             if not member.is_dir():
                 with archive.open(member) as content:

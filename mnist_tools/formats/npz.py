@@ -21,7 +21,7 @@ from mnist_tools.dataset import SPLIT_NAMES, Dataset, Split, cast_exactly, split
 from mnist_tools.errors import InputError, blaming
 from mnist_tools.formats import manifest
 from mnist_tools.formats.streams import cut_short, read_chunks, unpacking_errors
-from mnist_tools.limits import check_expansion, check_size
+from mnist_tools.limits import check_size, check_zip_expansion
 
 _ROLES = dict.fromkeys(["x", "images", "imgs", "data"], "images") | dict.fromkeys(["y", "labels", "targets"], "labels")
 _MANIFEST_MEMBER = "mnist_tools.npy"
@@ -76,7 +76,7 @@ def read(source: Path, files: Sequence[Path]) -> Dataset:
     notes, remarks = manifest.Manifest(), []
     for path in files:
         with _opened(path) as archive:
-            check_expansion(path, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
+            check_zip_expansion(path, archive)
             names = archive.namelist()
         for member in names:
             if member == _MANIFEST_MEMBER:

@@ -18,7 +18,7 @@ from mnist_tools.arrays import Array
 from mnist_tools.classifier import ASSETS, DIGITS, Ground
 from mnist_tools.errors import InputError, StrPath, blaming
 from mnist_tools.learning.networks import ARCHITECTURES, last_layer
-from mnist_tools.limits import check_expansion
+from mnist_tools.limits import check_zip_expansion
 
 FORMAT_VERSION = 1
 TUTORIAL_SCALING = (1 / 255, -1.0)
@@ -99,7 +99,7 @@ def load_model(source: StrPath) -> Model:
         blaming(path, "is cut short, no model, or from before PyTorch 1.6; save it again", zipfile.BadZipFile),
         zipfile.ZipFile(path) as archive,
     ):
-        check_expansion(path, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
+        check_zip_expansion(path, archive)
     try:
         content = torch.load(path, "cpu", weights_only=True)
     except Exception as error:  # torch raises whatever its parser meets
