@@ -9,6 +9,7 @@ import gzip
 import os
 import struct
 import sys
+from io import BytesIO
 from pathlib import Path
 
 PREFIXES = {"train": "train", "test": "t10k"}
@@ -119,41 +120,122 @@ def from_csv(source, out):
         _write_idx(out, split, table[:, 1:].tobytes(), table[:, 0].tobytes())
 
 
-def to_parquet(source, out):
-    from io import BytesIO
-
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+def _pngs(source, split):
+    """Each image's label and PNG file."""
     from PIL import Image
 
-    def encoded(image):
-        Image.fromarray(image).save(buffer := BytesIO(), "PNG")
-        return {"bytes": buffer.getvalue(), "path": None}
+    images, labels, side = _unpacked(source, split)
+    for at, label in enumerate(labels):
+        image = Image.frombytes("L", (side, side), images[at * side * side : (at + 1) * side * side])
+        image.save(buffer := BytesIO(), "PNG")
+        yield label, buffer.getvalue()
+
+
+def _write_pngs_as_idx(out, samples):
+    """From each image's split, label and PNG file."""
+    from PIL import Image
+
+    columns = {split: (bytearray(), bytearray()) for split in PREFIXES}
+    for split, label, content in samples:
+        columns[split][0].extend(Image.open(BytesIO(content)).convert("L").tobytes())
+        columns[split][1].append(int(label))
+    for split, (pixels, labels) in columns.items():
+        _write_idx(out, split, pixels, labels)
+
+
+def to_parquet(source, out):
+    import pyarrow as pa
+    import pyarrow.parquet as pq
 
     Path(out).mkdir()
     for split in PREFIXES:
-        images, labels = _arrays(source, split)
-        pq.write_table(pa.table({"image": list(map(encoded, images)), "label": labels}), f"{out}/{split}.parquet")
+        labels, files = zip(*_pngs(source, split), strict=True)
+        images = [{"bytes": content, "path": None} for content in files]
+        pq.write_table(pa.table({"image": images, "label": labels}), f"{out}/{split}.parquet")
 
 
 def from_parquet(source, out):
-    from io import BytesIO
-
     import pyarrow.parquet as pq
-    from PIL import Image
 
+    def samples():
+        for split in PREFIXES:
+            columns = pq.ParquetFile(next(Path(source).glob(f"{split}*.parquet"))).read().to_pydict()
+            for image, label in zip(columns["image"], columns["label"], strict=True):
+                yield split, label, image["bytes"]
+
+    _write_pngs_as_idx(out, samples())
+
+
+def to_zip(source, out):
+    import zipfile
+
+    with zipfile.ZipFile(out, "w") as archive:
+        for split in PREFIXES:
+            for at, (label, content) in enumerate(_pngs(source, split)):
+                archive.writestr(f"{split}/{label}/{at}.png", content)
+
+
+def from_zip(source, out):
+    import zipfile
+
+    with zipfile.ZipFile(source) as archive:
+        names = [name for name in archive.namelist() if name.endswith(".png")]
+        _write_pngs_as_idx(out, ((*name.split("/")[:2], archive.read(name)) for name in names))
+
+
+def _add_to_tar(archive, name, content):
+    member = archive.tarinfo(name)
+    member.size = len(content)
+    archive.addfile(member, BytesIO(content))
+
+
+def to_tar(source, out):
+    import tarfile
+
+    with tarfile.open(out, "w") as archive:
+        for split in PREFIXES:
+            for at, (label, content) in enumerate(_pngs(source, split)):
+                _add_to_tar(archive, f"{split}/{label}/{at}.png", content)
+
+
+def from_tar(source, out):
+    import tarfile
+
+    with tarfile.open(source) as archive:
+        members = (member for member in archive if member.name.endswith(".png"))
+        _write_pngs_as_idx(out, ((*each.name.split("/")[:2], archive.extractfile(each).read()) for each in members))
+
+
+def to_webdataset(source, out):
+    import tarfile
+
+    Path(out).mkdir()
     for split in PREFIXES:
-        columns = pq.ParquetFile(next(Path(source).glob(f"{split}*.parquet"))).read().to_pydict()
-        pixels = b"".join(Image.open(BytesIO(image["bytes"])).tobytes() for image in columns["image"])
-        _write_idx(out, split, pixels, bytes(columns["label"]))
+        with tarfile.open(f"{out}/{split}-000000.tar", "w") as archive:
+            for at, (label, content) in enumerate(_pngs(source, split)):
+                _add_to_tar(archive, f"{at:08}.png", content)
+                _add_to_tar(archive, f"{at:08}.cls", b"%d" % label)
 
 
-def _loader(kind, folder):
+def from_webdataset(source, out):
+    import tarfile
+    from itertools import batched
+
+    def samples():
+        for shard in sorted(Path(source).glob("*.tar")):
+            with tarfile.open(shard) as archive:
+                for content, label in batched((archive.extractfile(member).read() for member in archive), 2):
+                    yield shard.name.partition("-")[0], label, content
+
+    _write_pngs_as_idx(out, samples())
+
+
+def _loader(kind, folder, split="train"):
     from torch.utils.data import DataLoader
     from torchvision import transforms
 
     return DataLoader(
-        kind(f"{folder}/train", transforms.Compose([transforms.Grayscale(), transforms.ToTensor()])), 32, True
+        kind(f"{folder}/{split}", transforms.Compose([transforms.Grayscale(), transforms.ToTensor()])), 32, True
     )
 
 
@@ -194,23 +276,50 @@ def train(folder, epochs, out):
     torch.save(network.state_dict(), out)
 
 
-def detect_otsu(weights, *paths):
-    """Otsu's threshold, crop, and centre of mass."""
-    import cv2
+def _trained(weights):
     import torch
 
-    network = _lenet5()
+    network = _lenet5().requires_grad_(False)
     network.load_state_dict(torch.load(weights))
+    return network
+
+
+def test(weights, folder):
+    from torchvision.datasets import ImageFolder
+
+    network, batches = _trained(weights), _loader(ImageFolder, folder, "test")
+    print(sum((network(images - 1).argmax(1) == labels).sum() for images, labels in batches) / len(batches.dataset))
+
+
+def _otsu(path):
+    """Otsu's threshold, crop, and centre of mass."""
+    import cv2
+    import numpy as np
+
+    blurred = cv2.GaussianBlur(cv2.imread(path, cv2.IMREAD_GRAYSCALE), (5, 5), 0)
+    ink = cv2.threshold(blurred, 0, 255, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
+    left, top, width, height = cv2.boundingRect(ink if ink.mean() < 128 else (ink := ~ink))
+    size = [max(3, 20 * side // max(width, height)) for side in (width, height)]
+    body = cv2.resize(ink[top : top + height, left : left + width], size, interpolation=cv2.INTER_AREA)
+    mass = cv2.moments(body)
+    shift = np.rint([[1, 0, 14 - mass["m10"] / mass["m00"]], [0, 1, 14 - mass["m01"] / mass["m00"]]])
+    return cv2.warpAffine(body, shift, (28, 28))
+
+
+def detect_otsu(weights, *paths):
+    import torch
+
+    network = _trained(weights)
     for path in paths:
-        blurred = cv2.GaussianBlur(cv2.imread(path, cv2.IMREAD_GRAYSCALE), (5, 5), 0)
-        ink = cv2.threshold(blurred, 0, 255, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
-        left, top, width, height = cv2.boundingRect(ink if ink.mean() < 128 else (ink := ~ink))
-        size = [max(3, 20 * side // max(width, height)) for side in (width, height)]
-        body = cv2.resize(ink[top : top + height, left : left + width], size, interpolation=cv2.INTER_AREA)
-        mass = cv2.moments(body)
-        shift = torch.tensor([[1, 0, 14 - mass["m10"] / mass["m00"]], [0, 1, 14 - mass["m01"] / mass["m00"]]]).round()
-        pixels = torch.from_numpy(cv2.warpAffine(body, shift.numpy(), (28, 28)))[None, None] / 255 - 1
-        print(path, int(network(pixels).argmax()))
+        print(path, int(network(torch.from_numpy(_otsu(path))[None, None] / 255 - 1).argmax()))
+
+
+def ingest_otsu(out, *paths):
+    import cv2
+
+    Path(out).mkdir()
+    for path in paths:
+        cv2.imwrite(f"{out}/{Path(path).stem}.png", _otsu(path))
 
 
 if __name__ == "__main__":

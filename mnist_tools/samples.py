@@ -14,7 +14,8 @@ from mnist_tools.classifier import Ground
 from mnist_tools.dataset import Dataset, number_within_class
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.formats.folder_listing import Listing, list_folder
-from mnist_tools.formats.reading import is_image_folder, read_dataset
+from mnist_tools.formats.reading import read_dataset
+from mnist_tools.formats.recognition import is_image_folder
 from mnist_tools.photos.model_input import prepare_files, prepare_images
 from mnist_tools.progress import Progress, silent
 

@@ -1,27 +1,26 @@
-"""Zip and tar files, which hold image folders or any other container."""
+"""The members of zip and tar files, read and written one at a time."""
 
 from __future__ import annotations
 
-import shutil
+import re
 import tarfile
 import time
 import zipfile
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import AbstractContextManager
 from io import BytesIO
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import IO
 
-from mnist_tools.choices import ImageFormat, Layout
-from mnist_tools.dataset import Dataset
 from mnist_tools.errors import InputError, blaming
 from mnist_tools.files import is_clutter
-from mnist_tools.formats import folders, image_codec, manifest
-from mnist_tools.formats.streams import unpacking_errors
+from mnist_tools.formats.streams import open_packing, unpacking_errors
 from mnist_tools.limits import check_expansion, check_zip_expansion
 
 type Member = tuple[str, bytes]
 
-_TAR_COMPRESSIONS = {".gz": "gz", ".tgz": "gz", ".xz": "xz", ".bz2": "bz2"}
+_OUTSIDE = re.compile(r"^/|(^|/)(\.\.(/|$)|[^/]:)")
+_SMALL_MEMBER = 2**20
 
 
 def _zip_members(path: Path) -> Iterator[tuple[str, IO[bytes] | None]]:
@@ -37,7 +36,7 @@ class _BoundedHeader(tarfile.TarInfo):
     """`tarfile` reads a long name's extension header into memory at whatever size it declares."""
 
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
-        if not self.isreg() and self.size > 2**20:
+        if self.size > _SMALL_MEMBER and not self.isreg():
             raise tarfile.ReadError(f"a header declares {self.size:,} bytes")
         return super()._proc_member(archive)  # type: ignore[misc]
 
@@ -48,16 +47,25 @@ def _tar_members(path: Path) -> Iterator[tuple[str, IO[bytes] | None]]:
         while member := archive.next():
             unpacked += member.size + tarfile.BLOCKSIZE
             check_expansion(path, packed, unpacked)
-            if not member.isdir():
-                yield member.name, archive.extractfile(member) if member.isfile() else None
+            if not member.isfile():
+                yield from [] if member.isdir() else [(member.name, None)]
+            elif member.size > _SMALL_MEMBER or member.issparse():
+                yield member.name, archive.extractfile(member)
+            else:  # `extractfile` takes longer to set up than to read a small image
+                content = archive.fileobj.read(archive.offset - member.offset_data)
+                if len(content) < member.size:
+                    raise tarfile.ReadError(f"it stops within {member.name}")
+                yield member.name, BytesIO(content[: member.size])
         # `tarfile` takes a file that stops between two members for a whole one.
         archive.fileobj.seek(archive.offset)
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise tarfile.ReadError("it has no end mark")
 
 
-def archive_errors() -> tuple[type[Exception], ...]:
-    return zipfile.BadZipFile, tarfile.TarError, RuntimeError, *unpacking_errors()
+def blaming_archive(path: Path) -> AbstractContextManager[None]:
+    """Goes round a loop over `members`, since reading a member's content may fail too."""
+    cause = "is damaged, cut short or encrypted; download or copy it again"
+    return blaming(path, cause, zipfile.BadZipFile, tarfile.TarError, RuntimeError, *unpacking_errors())
 
 
 def members(path: Path, remarks: list[str]) -> Generator[tuple[str, IO[bytes]]]:
@@ -65,35 +73,13 @@ def members(path: Path, remarks: list[str]) -> Generator[tuple[str, IO[bytes]]]:
     with path.open("rb") as file:
         is_zip = file.read(2) == b"PK"
     for name, content in (_zip_members if is_zip else _tar_members)(path):
-        parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
-        if (
-            ".." in parts
-            or name.startswith(("/", "\\"))
-            or any(":" in part and PureWindowsPath(part).drive for part in parts)
-        ):
+        if _OUTSIDE.search(slashed := name.replace("\\", "/")):
             raise InputError(path, f"has the member {name!r}, which points outside the archive")
+        parts = [part for part in slashed.split("/") if part not in ("", ".")]
         if content is None:
             remarks.append(f"{path}/{name}: skipped, a link or a device")
         elif parts and not any(map(is_clutter, parts)):
             yield "/".join(parts), content
-
-
-def unpack(path: Path, folder: Path, remarks: list[str]) -> None:
-    made = set()
-    with blaming(path, "is damaged, cut short or encrypted", *archive_errors()):
-        for name, content in members(path, remarks):
-            with blaming(path, f"has members that clash at {name!r}", FileExistsError, NotADirectoryError):
-                if (parent := name.rpartition("/")[0]) not in made:
-                    (folder / parent).mkdir(parents=True, exist_ok=True)
-                    made.add(parent)
-                with open(f"{folder}/{name}", "xb") as file:
-                    shutil.copyfileobj(content, file, 2**14)
-
-
-def folder_members(dataset: Dataset, layout: Layout, image_format: ImageFormat) -> Iterator[Member]:
-    yield manifest.FILE_NAME, manifest.dumps(dataset, with_order=True)
-    for names, images in folders.named_chunks(dataset, layout, image_format):
-        yield from zip(names, image_codec.encode(images, image_format), strict=True)
 
 
 def write_zip(files: Iterable[Member], path: Path) -> None:
@@ -106,9 +92,12 @@ def write_zip(files: Iterable[Member], path: Path) -> None:
 
 
 def write_tar(files: Iterable[Member], path: Path) -> None:
-    now = int(time.time())
-    with tarfile.open(path, f"w:{_TAR_COMPRESSIONS.get(path.suffix.lower(), '')}", stream=True) as archive:  # type: ignore[call-overload]
-        for name, content in files:
-            member = tarfile.TarInfo(name)
-            member.size, member.mtime = len(content), now
-            archive.addfile(member, BytesIO(content))
+    """Not through `TarFile`, which keeps a copy of every header in memory and takes twice as long."""
+    header = tarfile.TarInfo()
+    header.mtime = int(time.time())
+    with open_packing(path) as archive:
+        for header.name, content in files:
+            header.size = len(content)
+            archive.write(header.tobuf() + content + bytes(-header.size % tarfile.BLOCKSIZE))
+        end_mark = 2 * tarfile.BLOCKSIZE
+        archive.write(bytes(end_mark + -(archive.tell() + end_mark) % tarfile.RECORDSIZE))

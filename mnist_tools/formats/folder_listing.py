@@ -7,8 +7,9 @@ __lazy_modules__ = ["mnist_tools.pictures"]
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -46,9 +47,18 @@ class Listing:
     remarks: Sequence[str]
 
 
-def _pictures_by_folder(root: Path, remarks: list[str]) -> dict[str, list[str]]:
+def _files_by_folder(root: Path, held: Mapping[str, Iterable[str]]) -> list[tuple[str, list[str]]]:
+    found = dict(walk(root))
+    for folder, names in held.items():
+        for above in accumulate(f"{part}/" for part in folder.split("/")[:-1]):
+            found.setdefault(above, [])
+        found[folder] += names
+    return sorted(found.items(), key=lambda entry: entry[0].split("/"))
+
+
+def _pictures_by_folder(root: Path, held: Mapping[str, Iterable[str]], remarks: list[str]) -> dict[str, list[str]]:
     found = {}
-    for folder, names in walk(root):
+    for folder, names in _files_by_folder(root, held):
         odd = {name for name in names if not name.lower().endswith(PICTURE_SUFFIXES)}
         odd = {name for name in odd if name in _COMPANIONS or not is_picture(os.path.join(root, folder, name))}
         remarks += [
@@ -158,13 +168,16 @@ def _in_order(
     )
 
 
-def list_folder(root: Path) -> Listing:
-    """Take a root with split folders, one split's folder, a bare set of class folders, or a flat folder."""
+def list_folder(root: Path, held: Mapping[str, Iterable[str]] = {}) -> Listing:
+    """Take a root with split folders, one split's folder, a bare set of class folders, or a flat folder.
+
+    `held` names further pictures by their folder, which are not on the disk.
+    """
     if not root.is_dir():
         raise InputError(root, "is not a folder" if root.exists() else "does not exist")
     finish_swap(root)
     remarks: list[str] = []
-    found = _pictures_by_folder(root, remarks)
+    found = _pictures_by_folder(root, held, remarks)
     top = _unwrap(found)
     home = (root / top).resolve()
     children = [

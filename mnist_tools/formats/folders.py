@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ from mnist_tools.dataset import Dataset, Split, images_per_chunk, number_within_
 from mnist_tools.files import read_start, write_new
 from mnist_tools.formats import image_codec, manifest
 from mnist_tools.formats.folder_listing import Files, list_folder
-from mnist_tools.parallel import THREADS, in_threads
+from mnist_tools.parallel import in_threads
+
+type ReadFiles = Callable[[Sequence[str]], list[bytes]]
 
 _SMALL_FILE = 2**15
 
@@ -33,35 +36,36 @@ def read_files(paths: Sequence[str]) -> list[bytes]:
     ]
 
 
-def usual_shape(paths: Sequence[str]) -> tuple[int, int]:
+def _usual_shape(paths: Sequence[str], contents_of: ReadFiles) -> tuple[int, int]:
     """By a vote of a few, so that an error names the odd picture and not an ordinary one."""
     sample = paths[:: max(1, len(paths) // 3)]
-    shapes = Counter(map(image_codec.shape_of, sample, read_files(sample)))
+    shapes = Counter(map(image_codec.shape_of, sample, contents_of(sample)))
     return shapes.most_common(1)[0][0]
 
 
-def _split(files: Files, shape: tuple[int, int]) -> Split:
-    step = images_per_chunk(shape, np.dtype(np.uint8))
-
-    def load(start: int) -> Array:
-        paths = files.paths[start : start + step]
-        return image_codec.decode(read_files(paths), shape, paths.__getitem__)
+def _split(files: Files, shape: tuple[int, int], contents_of: ReadFiles) -> Split:
+    def decode(job: tuple[Sequence[str], list[bytes]]) -> Array:
+        return image_codec.decode(job[1], shape, job[0].__getitem__)
 
     def chunks() -> Iterator[Array]:
+        jobs = (
+            (paths, contents_of(paths)) for paths in batched(files.paths, images_per_chunk(shape, np.dtype(np.uint8)))
+        )
         # Threads gain only where inflating an image takes longer than handing over the interpreter lock.
-        return in_threads(load, range(0, len(files.paths), step), THREADS if shape[0] * shape[1] > 64 * 64 else 1)
+        return in_threads(decode, jobs) if shape[0] * shape[1] > 64 * 64 else map(decode, jobs)
 
     return Split(len(files.paths), shape, np.dtype(np.uint8), chunks, files.labels, files.details)
 
 
-def read(root: Path) -> Dataset:
-    listing = list_folder(root)
-    shape = usual_shape(max((files.paths for files in listing.splits.values()), key=len))
-    splits = {name: _split(files, shape) for name, files in listing.splits.items()}
+def read(root: Path, held: Mapping[str, Iterable[str]] = {}, contents_of: ReadFiles = read_files) -> Dataset:
+    """An archive passes the pictures that it holds, by folder, and its way to read them."""
+    listing = list_folder(root, held)
+    shape = _usual_shape(max((files.paths for files in listing.splits.values()), key=len), contents_of)
+    splits = {name: _split(files, shape, contents_of) for name, files in listing.splits.items()}
     return listing.manifest.dataset(root, splits, listing.classes, *listing.remarks)
 
 
-def named_chunks(dataset: Dataset, layout: Layout, image_format: ImageFormat) -> Iterator[tuple[list[str], Array]]:
+def _named_chunks(dataset: Dataset, layout: Layout, image_format: ImageFormat) -> Iterator[tuple[list[str], Array]]:
     """Each chunk of images with the path of each, such as `train/5/5_1.png`."""
     folders = folder_names(dataset.classes.values())
     for name, split in dataset.as_pictures().splits.items():
@@ -78,6 +82,13 @@ def named_chunks(dataset: Dataset, layout: Layout, image_format: ImageFormat) ->
             yield [f"{starts[label]}{number}.{image_format}" for label, number in pairs], chunk
 
 
+def members(dataset: Dataset, layout: Layout, image_format: ImageFormat) -> Iterator[tuple[str, bytes]]:
+    """The path and content of each file that `write` would create, for an archive."""
+    yield manifest.FILE_NAME, manifest.dumps(dataset, with_order=True)
+    for names, images in _named_chunks(dataset, layout, image_format):
+        yield from zip(names, image_codec.encode(images, image_format), strict=True)
+
+
 def write(dataset: Dataset, folder: Path, *, layout: Layout = "folders", image_format: ImageFormat = "png") -> None:
     start = f"{folder}/"
 
@@ -89,6 +100,6 @@ def write(dataset: Dataset, folder: Path, *, layout: Layout = "folders", image_f
         for path, content in sorted(zip(paths, image_codec.encode(images, image_format), strict=True)):
             write_new(start + path, content)
 
-    for _ in in_threads(save, named_chunks(dataset, layout, image_format)):
+    for _ in in_threads(save, _named_chunks(dataset, layout, image_format)):
         pass
     (folder / manifest.FILE_NAME).write_bytes(manifest.dumps(dataset, with_order=True))

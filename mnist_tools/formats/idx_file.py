@@ -9,18 +9,16 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from isal import igzip
 
 from mnist_tools.arrays import Array
 from mnist_tools.dataset import Split, cast_exactly
-from mnist_tools.errors import InputError, blaming
-from mnist_tools.formats.streams import compression, cut_short, open_unpacked, read_chunks, unpacking_errors
+from mnist_tools.errors import InputError
+from mnist_tools.formats.streams import blaming_stream, compression, cut_short, open_packing, open_unpacked, read_chunks
 from mnist_tools.limits import check_expansion, check_size
 
 TYPE_CODES = {"uint8": 0x08, "int8": 0x09, "int16": 0x0B, "int32": 0x0C, "float32": 0x0D, "float64": 0x0E}
 _TYPES = {code: np.dtype(name).newbyteorder(">") for name, code in TYPE_CODES.items()}
 _MAX_RANK = 32
-_DAMAGED = "is truncated or damaged; download or copy it again"
 
 
 def _read_header(file: IO[bytes], path: Path) -> tuple[np.dtype[Any], tuple[int, ...]]:
@@ -39,7 +37,7 @@ def _read_header(file: IO[bytes], path: Path) -> tuple[np.dtype[Any], tuple[int,
 
 def read(path: Path) -> Split:
     """Check the header now and stream the values later."""
-    with blaming(path, _DAMAGED, *unpacking_errors()), open_unpacked(path) as file:
+    with blaming_stream(path), open_unpacked(path) as file:
         dtype, sizes = _read_header(file, path)
     count, shape, size = sizes[0], sizes[1:], path.stat().st_size
     promised, found = math.prod(sizes) * dtype.itemsize, size - 4 - 4 * len(sizes)
@@ -49,7 +47,7 @@ def read(path: Path) -> Split:
     check_expansion(path, size, promised)
 
     def chunks() -> Iterator[Array]:
-        with blaming(path, _DAMAGED, *unpacking_errors()), open_unpacked(path) as file:
+        with blaming_stream(path), open_unpacked(path) as file:
             _read_header(file, path)
             yield from read_chunks(file, count, shape, dtype, path)
 
@@ -65,10 +63,7 @@ def _storable(dtype: np.dtype[Any]) -> np.dtype[Any]:
 def write(path: Path, sizes: tuple[int, ...], dtype: np.dtype[Any], chunks: Iterable[Array], source: str) -> None:
     """Write gzip if `path` ends in .gz."""
     dtype = _storable(dtype)
-    opener: Any = (
-        (lambda: igzip.IGzipFile(path, "wb", 2, mtime=0)) if path.suffix == ".gz" else (lambda: path.open("wb"))
-    )
-    with opener() as file:
+    with open_packing(path) as file:
         file.write(struct.pack(f">2x2B{len(sizes)}I", TYPE_CODES[dtype.name], len(sizes), *sizes))
         for chunk in chunks:
             file.write(np.ascontiguousarray(cast_exactly(chunk, dtype, source), dtype.newbyteorder(">")).data)

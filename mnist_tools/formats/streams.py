@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-__lazy_modules__ = ["lzma", "tempfile", "isal"]
+__lazy_modules__ = ["bz2", "lzma", "tempfile", "isal"]
 
+import bz2
 import lzma
 import math
 import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -19,7 +21,7 @@ from isal.igzip_lib import IsalError
 
 from mnist_tools.arrays import Array
 from mnist_tools.dataset import Split, images_per_chunk
-from mnist_tools.errors import InputError, StrPath
+from mnist_tools.errors import InputError, StrPath, blaming
 from mnist_tools.limits import check_size
 
 _SPOOL_IN_MEMORY = 2**26
@@ -27,6 +29,10 @@ _SPOOL_IN_MEMORY = 2**26
 
 def unpacking_errors() -> tuple[type[Exception], ...]:
     return EOFError, igzip.BadGzipFile, IsalError, zlib.error, lzma.LZMAError
+
+
+def blaming_stream(path: Path) -> AbstractContextManager[None]:
+    return blaming(path, "is truncated or damaged; download or copy it again", *unpacking_errors())
 
 
 def compression(path: Path) -> str | None:
@@ -39,6 +45,18 @@ def compression(path: Path) -> str | None:
 def open_unpacked(path: Path) -> IO[bytes]:
     openers: dict[str | None, Any] = {"gzip": igzip.open, "xz": lzma.open, None: open}
     return cast("IO[bytes]", openers[compression(path)](path, "rb"))
+
+
+def open_packing(path: Path) -> IO[bytes]:
+    """A new file, compressed as its extension says."""
+    match path.suffix.lower():
+        case ".gz" | ".tgz":
+            return cast("IO[bytes]", igzip.IGzipFile(path, "wb", 2, mtime=0))
+        case ".xz":
+            return lzma.open(path, "wb")
+        case ".bz2":
+            return bz2.open(path, "wb")
+    return path.open("wb")
 
 
 def read_chunks(

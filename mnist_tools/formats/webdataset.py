@@ -12,7 +12,7 @@ import numpy as np
 
 from mnist_tools.classes import is_number
 from mnist_tools.dataset import Dataset, Split, images_per_chunk, split_of_shard
-from mnist_tools.errors import InputError, blaming
+from mnist_tools.errors import InputError
 from mnist_tools.files import PICTURE_SUFFIXES
 from mnist_tools.formats import archives, image_codec, manifest
 from mnist_tools.formats.streams import Spool
@@ -23,7 +23,7 @@ SHARD_SIZE = 10_000
 def has_samples(path: Path) -> bool:
     """Whether a tar file starts as a labelled shard does."""
     with (
-        blaming(path, "is damaged or cut short", *archives.archive_errors()),
+        archives.blaming_archive(path),
         closing(archives.members(path, [])) as members,
     ):
         return any(name.endswith(".cls") for name, _ in islice(members, 8))
@@ -36,7 +36,7 @@ def _key(name: str) -> str:
 
 def _samples(path: Path, remarks: list[str]) -> Iterator[tuple[str, bytes, int | None]]:
     unused = set()
-    with blaming(path, "is damaged or cut short", *archives.archive_errors()):
+    with archives.blaming_archive(path):
         for key, parts in groupby(archives.members(path, remarks), lambda member: _key(member[0])):
             picture, label = None, None
             for name, content in parts:

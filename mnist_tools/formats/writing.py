@@ -108,9 +108,9 @@ def write_dataset(
 def _write_file(dataset: Dataset, path: Path, kind: str | None, layout: Layout, image_format: ImageFormat) -> None:
     match kind:
         case "zip":
-            archives.write_zip(archives.folder_members(dataset, layout, image_format), path)
+            archives.write_zip(folders.members(dataset, layout, image_format), path)
         case "tar":
-            archives.write_tar(archives.folder_members(dataset, layout, image_format), path)
+            archives.write_tar(folders.members(dataset, layout, image_format), path)
         case "npz":
             npz.write(dataset, path)
         case "csv":
