@@ -1,3 +1,3 @@
-from mnist_tools.cli.app import main
+from mnist_tools.cli.process import main
 
 main()

@@ -42,21 +42,10 @@ def walk(root: StrPath, inside: str = "", above: frozenset[str] = frozenset()) -
         yield from walk(root, f"{inside}{folder}/", above | {here})
 
 
-# These two run once an image. `open()` makes twice as many system calls.
-
-
 def read_start(path: str, size: int) -> bytes:
+    """This runs once an image, and `open()` makes twice as many system calls."""
     descriptor = os.open(path, os.O_RDONLY | _BINARY)
     try:
         return os.read(descriptor, size)
-    finally:
-        os.close(descriptor)
-
-
-def write_new(path: str, data: bytes) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
-    try:
-        while data := data[os.write(descriptor, data) :]:
-            pass
     finally:
         os.close(descriptor)

@@ -1,5 +1,7 @@
 """Work on all cores with threads, which need no `__main__` guard and start at once on every system."""
 
+__lazy_modules__ = ["concurrent.futures"]
+
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +13,9 @@ THREADS = min(os.cpu_count() or 1, 4)
 
 def in_threads[T, R](work: Callable[[T], R], items: Iterable[T], threads: int = THREADS) -> Iterator[R]:
     """`map`, in order, with only a few items in memory at a time (`Executor.map` can do that from Python 3.14)."""
+    if threads == 1:
+        yield from map(work, items)
+        return
     pending: deque[Future[R]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

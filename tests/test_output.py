@@ -7,6 +7,8 @@ import pytest
 from helpers import dataset, files_in, labels_of, noise, put, put_idx
 
 from mnist_tools import InputError, export_images, import_images, write_dataset
+from mnist_tools.formats import file_creation, folders
+from mnist_tools.formats.file_creation import create_files
 
 
 def export(labels, **options):
@@ -70,6 +72,35 @@ def test_a_full_disk_changes_nothing(monkeypatch):
     assert files_in("out") == before
 
 
+@pytest.fixture
+def workers(monkeypatch):
+    monkeypatch.setattr(folders, "_FILES_WORTH_WORKERS", 1)
+
+
+def test_workers_write_what_one_process_does(monkeypatch):
+    data = dataset(noise(3000), [0, 1, 2] * 1000, {0: "é 数", 1: "a", 2: "-I"})
+    write_dataset(data, "many", to="folders")
+    monkeypatch.setattr(folders, "_FILES_WORTH_WORKERS", 10**9)
+    write_dataset(data, "one", to="folders")
+    assert len(files_in("many")) == 3001
+    assert files_in("many") == files_in("one")
+
+
+@pytest.mark.parametrize("later_batches", [0, 20])
+def test_a_workers_error_reaches_the_caller(later_batches):
+    later = [[(f"{at}-{half}", bytes(2**17)) for half in "ab"] for at in range(later_batches)]
+    with pytest.raises(FileNotFoundError) as error:
+        create_files("./", [[("missing/a", b"a"), ("z", b"z")], *later], workers=2)
+    assert error.value.filename == "./missing/a"
+
+
+def test_a_worker_that_dies_silently_fails_the_export(workers, monkeypatch):
+    monkeypatch.setattr(file_creation, "__file__", str(put("dying.py", "import os; os._exit(9)")))
+    with pytest.raises(InputError, match=r"out: could not be written .*status 9"):
+        export([1, 2])
+    assert os.listdir() == ["dying.py"]
+
+
 class Killed(BaseException):
     pass
 
@@ -101,7 +132,7 @@ def test_death_at_any_rename_leaves_the_old_or_the_new(monkeypatch, to):
     assert seen == {(1, 2), (7, 8, 9)}
 
 
-def test_ctrl_c_leaves_nothing():
+def test_ctrl_c_leaves_nothing(workers):
     def interrupt(*_):
         raise KeyboardInterrupt
 

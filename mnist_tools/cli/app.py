@@ -1,10 +1,6 @@
 """The `mnist-tools` program."""
 
-import gc
-import os
-import signal
 import sys
-import warnings
 from typing import Annotated
 
 import typer
@@ -63,12 +59,3 @@ def run(arguments: list[str] | None = None) -> None:
         sys.exit(1)
     finally:
         end_progress()
-
-
-def main() -> None:
-    # Importing torch makes millions of objects that never die. Looking them over again and again takes a second.
-    gc.set_threshold(200_000, 50, 100)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we multiply no large matrix, and its idle threads spin
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
-    warnings.filterwarnings("ignore", module="PIL")  # about odd metadata, and sizes that are then refused anyway
-    run()

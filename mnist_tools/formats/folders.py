@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import batched
+from itertools import batched, chain
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,16 @@ from mnist_tools.arrays import Array
 from mnist_tools.choices import ImageFormat, Layout
 from mnist_tools.classes import UNLABELLED, folder_names
 from mnist_tools.dataset import Dataset, Split, images_per_chunk, number_within_class
-from mnist_tools.files import read_start, write_new
+from mnist_tools.files import read_start
 from mnist_tools.formats import image_codec, manifest
+from mnist_tools.formats.file_creation import Batch, create_files
 from mnist_tools.formats.folder_listing import Files, list_folder
-from mnist_tools.parallel import in_threads
+from mnist_tools.parallel import THREADS, in_threads
 
 type ReadFiles = Callable[[Sequence[str]], list[bytes]]
 
 _SMALL_FILE = 2**15
+_FILES_WORTH_WORKERS = 3000
 
 
 def read_starts(paths: Sequence[str]) -> list[bytes]:
@@ -51,8 +54,7 @@ def _split(files: Files, shape: tuple[int, int], contents_of: ReadFiles) -> Spli
         jobs = (
             (paths, contents_of(paths)) for paths in batched(files.paths, images_per_chunk(shape, np.dtype(np.uint8)))
         )
-        # Threads gain only where inflating an image takes longer than handing over the interpreter lock.
-        return in_threads(decode, jobs) if shape[0] * shape[1] > 64 * 64 else map(decode, jobs)
+        return in_threads(decode, jobs, image_codec.useful_threads(shape))
 
     return Split(len(files.paths), shape, np.dtype(np.uint8), chunks, files.labels, files.details)
 
@@ -82,24 +84,31 @@ def _named_chunks(dataset: Dataset, layout: Layout, image_format: ImageFormat) -
             yield [f"{starts[label]}{number}.{image_format}" for label, number in pairs], chunk
 
 
+def _encoded(dataset: Dataset, layout: Layout, image_format: ImageFormat) -> Iterator[Batch]:
+    def encode(job: tuple[list[str], Array]) -> Batch:
+        return list(zip(job[0], image_codec.encode(job[1], image_format), strict=True))
+
+    threads = max(
+        (image_codec.useful_threads(split.shape, image_format) for split in dataset.splits.values()), default=1
+    )
+    return in_threads(encode, _named_chunks(dataset, layout, image_format), threads)
+
+
 def members(dataset: Dataset, layout: Layout, image_format: ImageFormat) -> Iterator[tuple[str, bytes]]:
     """The path and content of each file that `write` would create, for an archive."""
     yield manifest.FILE_NAME, manifest.dumps(dataset, with_order=True)
-    for names, images in _named_chunks(dataset, layout, image_format):
-        yield from zip(names, image_codec.encode(images, image_format), strict=True)
+    yield from chain.from_iterable(_encoded(dataset, layout, image_format))
 
 
 def write(dataset: Dataset, folder: Path, *, layout: Layout = "folders", image_format: ImageFormat = "png") -> None:
-    start = f"{folder}/"
+    def batches() -> Iterator[Batch]:
+        made: set[str] = set()
+        for files in _encoded(dataset, layout, image_format):
+            for parent in {path.rpartition("/")[0] for path, _ in files} - made:
+                (folder / parent).mkdir(parents=True, exist_ok=True)
+                made.add(parent)
+            yield files
 
-    def save(job: tuple[list[str], Array]) -> None:
-        paths, images = job
-        for parent in {path.rpartition("/")[0] for path in paths}:
-            (folder / parent).mkdir(parents=True, exist_ok=True)
-        # Sorted, a thread stays in one folder for a while, and two seldom wait for the same folder's lock.
-        for path, content in sorted(zip(paths, image_codec.encode(images, image_format), strict=True)):
-            write_new(start + path, content)
-
-    for _ in in_threads(save, _named_chunks(dataset, layout, image_format)):
-        pass
+    is_large = sum(split.count for split in dataset.splits.values()) >= _FILES_WORTH_WORKERS
+    create_files(os.path.join(folder, ""), batches(), THREADS if is_large else 0)
     (folder / manifest.FILE_NAME).write_bytes(manifest.dumps(dataset, with_order=True))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 __lazy_modules__ = ["cv2", "PIL", "mnist_tools.pictures"]
 
+import math
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -21,6 +22,7 @@ from mnist_tools.arrays import Array
 from mnist_tools.choices import ImageFormat
 from mnist_tools.errors import InputError
 from mnist_tools.limits import MAX_IMAGE_VALUES
+from mnist_tools.parallel import THREADS
 from mnist_tools.pictures import grey, opened
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -34,6 +36,11 @@ _PILLOW_OPTIONS: dict[str, dict[str, object]] = {
     "webp": {"format": "WEBP", "lossless": True},
     "jpg": {"format": "JPEG", "quality": 95},
 }
+
+
+def useful_threads(shape: Sequence[int], image_format: ImageFormat = "png") -> int:
+    """Threads gain only where an image takes longer to code than it takes to hand over the interpreter lock."""
+    return THREADS if math.prod(shape) > 64 * 64 or image_format == "webp" else 1
 
 
 def _png_chunk(body: bytes) -> bytes:
@@ -65,10 +72,14 @@ def encode(images: Array, image_format: ImageFormat = "png") -> list[bytes]:
     if image_format == "png":
         header = _png_header((height, width))
         # The leading zero says that a row is not filtered, which packs sparse images best.
-        rows = np.pad(images, ((0, 0), (0, 0), (1, 0))).reshape(count, -1).copy()
+        rows = np.zeros((count, height, 1 + width), np.uint8)
+        rows[..., 1:] = images
         # zlib-ng's level 1 builds no code table: twice as fast on a small image, but too loose for a large one.
-        pack = zlib_ng.compress if height * width <= 32 * 32 else isal_zlib.compress
-        return [header + _png_chunk(b"IDAT" + pack(image.data, 1)) + _PNG_END for image in rows]
+        pack, window_bits = (zlib_ng.compress, 10) if height * width <= 32 * 32 else (isal_zlib.compress, 15)
+        return [
+            header + _png_chunk(b"IDAT" + pack(image.data, 1, window_bits)) + _PNG_END
+            for image in rows.reshape(count, -1)
+        ]
     if image_format == "bmp":
         header, row = _bmp_frame(height, width)
         return [header + image.tobytes() for image in np.pad(images[:, ::-1], ((0, 0), (0, 0), (0, row - width)))]
