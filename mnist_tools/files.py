@@ -1,4 +1,4 @@
-"""Finding and reading users' files."""
+"""Finding users' files."""
 
 import os
 import re
@@ -14,7 +14,6 @@ CONTACT_SHEET = re.compile(r"contact-sheet-\d+\.png")
 """What ingest-photos leaves beside the class folders."""
 _CLUTTER = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
 _DATASET_NAME = re.compile(r"idx\d|ubyte|\.(idx|csv|tsv|npz|parquet|zip|tar|tgz|gz|xz)$", re.IGNORECASE)
-_BINARY = getattr(os, "O_BINARY", 0)
 
 
 def is_clutter(name: str) -> bool:
@@ -40,12 +39,3 @@ def walk(root: StrPath, inside: str = "", above: frozenset[str] = frozenset()) -
     yield inside, files
     for folder in sorted(folders):
         yield from walk(root, f"{inside}{folder}/", above | {here})
-
-
-def read_start(path: str, size: int) -> bytes:
-    """This runs once an image, and `open()` makes twice as many system calls."""
-    descriptor = os.open(path, os.O_RDONLY | _BINARY)
-    try:
-        return os.read(descriptor, size)
-    finally:
-        os.close(descriptor)

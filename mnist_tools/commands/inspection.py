@@ -18,7 +18,8 @@ from mnist_tools.classifier import DIGITS, doubted
 from mnist_tools.dataset import SIDE
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.figures.contact_sheet import Tile, contact_sheet
-from mnist_tools.formats import folders, image_codec
+from mnist_tools.formats import image_codec
+from mnist_tools.formats.file_contents import read_files, read_starts
 from mnist_tools.formats.folder_listing import Files, Listing
 from mnist_tools.output import check_figure_is_free, new_file
 from mnist_tools.photos.bundled import BundledClassifier
@@ -99,11 +100,11 @@ def _file_chunks(paths: Sequence[str], unreadable: list[str]) -> Iterator[tuple[
     """Positions and images, of whatever sizes the files have."""
     shape = (SIDE, SIDE)
     for rows in map(np.array, batched(range(len(paths)), 1024)):
-        images, others = image_codec.decode_plain(folders.read_starts([paths[row] for row in rows]), shape)
+        images, others = image_codec.decode_plain(read_starts([paths[row] for row in rows]), shape)
         usual = np.ones(len(rows), bool)
         for at in others:
             try:
-                image = image_codec.decode_one(paths[rows[at]], *folders.read_files([paths[rows[at]]]))
+                image = image_codec.decode_one(paths[rows[at]], *read_files([paths[rows[at]]]))
             except InputError as error:
                 unreadable.append(str(error))
                 usual[at] = False

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from mnist_tools.arrays import Array
-from mnist_tools.classes import CAMERA_WORD, UNLABELLED, class_of_folder, folder_names, natural_order, number_classes
+from mnist_tools.classes import CAMERA_WORD, UNLABELLED, class_of_folder, folder_names, in_natural_order, number_classes
 from mnist_tools.dataset import SPLIT_NAMES, number_within_class
 from mnist_tools.errors import InputError
 from mnist_tools.files import CONTACT_SHEET, PICTURE_SUFFIXES, walk
@@ -150,7 +150,7 @@ def _in_order(
         for folder, names in groups[class_folder]:
             places = [original.get(name.rpartition(".")[0], new) for name in names]
             if new in places:
-                names = sorted(names, key=natural_order)
+                names = in_natural_order(names)
                 places = [original.get(name.rpartition(".")[0], new) for name in names]
             start = os.path.join(root / folder, "")
             paths += [start + name for name in names]

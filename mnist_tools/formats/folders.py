@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,29 +15,15 @@ from mnist_tools.arrays import Array
 from mnist_tools.choices import ImageFormat, Layout
 from mnist_tools.classes import UNLABELLED, folder_names
 from mnist_tools.dataset import Dataset, Split, images_per_chunk, number_within_class
-from mnist_tools.files import read_start
 from mnist_tools.formats import image_codec, manifest
+from mnist_tools.formats.file_contents import read_files
 from mnist_tools.formats.file_creation import Batch, create_files
 from mnist_tools.formats.folder_listing import Files, list_folder
 from mnist_tools.parallel import THREADS, in_threads
 
 type ReadFiles = Callable[[Sequence[str]], list[bytes]]
 
-_SMALL_FILE = 2**15
 _FILES_WORTH_WORKERS = 3000
-
-
-def read_starts(paths: Sequence[str]) -> list[bytes]:
-    """All of a small image's file, and no more than the start of a photo's."""
-    return [read_start(path, _SMALL_FILE) for path in paths]
-
-
-def read_files(paths: Sequence[str]) -> list[bytes]:
-    starts = read_starts(paths)
-    return [
-        start if len(start) < _SMALL_FILE else Path(path).read_bytes()
-        for path, start in zip(paths, starts, strict=True)
-    ]
 
 
 def _usual_shape(paths: Sequence[str], contents_of: ReadFiles) -> tuple[int, int]:
@@ -54,7 +41,7 @@ def _split(files: Files, shape: tuple[int, int], contents_of: ReadFiles) -> Spli
         jobs = (
             (paths, contents_of(paths)) for paths in batched(files.paths, images_per_chunk(shape, np.dtype(np.uint8)))
         )
-        return in_threads(decode, jobs, image_codec.useful_threads(shape))
+        return in_threads(decode, jobs, 2)  # more would wait for this one, which reads
 
     return Split(len(files.paths), shape, np.dtype(np.uint8), chunks, files.labels, files.details)
 
@@ -88,10 +75,9 @@ def _encoded(dataset: Dataset, layout: Layout, image_format: ImageFormat) -> Ite
     def encode(job: tuple[list[str], Array]) -> Batch:
         return list(zip(job[0], image_codec.encode(job[1], image_format), strict=True))
 
-    threads = max(
-        (image_codec.useful_threads(split.shape, image_format) for split in dataset.splits.values()), default=1
-    )
-    return in_threads(encode, _named_chunks(dataset, layout, image_format), threads)
+    # Threads gain only where an image takes longer to encode than it takes to hand over the interpreter lock.
+    is_slow = image_format == "webp" or any(math.prod(split.shape) > 64 * 64 for split in dataset.splits.values())
+    return in_threads(encode, _named_chunks(dataset, layout, image_format), THREADS if is_slow else 1)
 
 
 def members(dataset: Dataset, layout: Layout, image_format: ImageFormat) -> Iterator[tuple[str, bytes]]:

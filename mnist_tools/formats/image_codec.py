@@ -4,7 +4,6 @@ from __future__ import annotations
 
 __lazy_modules__ = ["cv2", "PIL", "mnist_tools.pictures"]
 
-import math
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -22,7 +21,6 @@ from mnist_tools.arrays import Array
 from mnist_tools.choices import ImageFormat
 from mnist_tools.errors import InputError
 from mnist_tools.limits import MAX_IMAGE_VALUES
-from mnist_tools.parallel import THREADS
 from mnist_tools.pictures import grey, opened
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -36,11 +34,6 @@ _PILLOW_OPTIONS: dict[str, dict[str, object]] = {
     "webp": {"format": "WEBP", "lossless": True},
     "jpg": {"format": "JPEG", "quality": 95},
 }
-
-
-def useful_threads(shape: Sequence[int], image_format: ImageFormat = "png") -> int:
-    """Threads gain only where an image takes longer to code than it takes to hand over the interpreter lock."""
-    return THREADS if math.prod(shape) > 64 * 64 or image_format == "webp" else 1
 
 
 def _png_chunk(body: bytes) -> bytes:

@@ -12,7 +12,8 @@ from typing import IO
 
 from mnist_tools.errors import InputError
 from mnist_tools.files import PICTURE_SUFFIXES
-from mnist_tools.formats import archives, folders
+from mnist_tools.formats import archives
+from mnist_tools.formats.file_contents import read_files
 from mnist_tools.formats.streams import blaming_stream, open_unpacked
 from mnist_tools.limits import check_expansion
 
@@ -36,13 +37,13 @@ class HeldPictures:
         self._edges.append(self._file.tell())
 
     def read(self, paths: Sequence[str]) -> list[bytes]:
-        """As `folders.read_files`, to which it leaves the files that are really there."""
+        """As `read_files`, to which it leaves the files that are really there."""
         contents = []
         for path in paths:
             inside = path[len(self._root) :].replace(os.sep, "/")
             cut = inside.rfind("/") + 1
             if (number := self.by_folder.get(inside[:cut], {}).get(inside[cut:])) is None:
-                contents += folders.read_files([path])
+                contents += read_files([path])
             else:
                 start = self._file.seek(self._edges[number])
                 contents.append(self._file.read(self._edges[number + 1] - start))

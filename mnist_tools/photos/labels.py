@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from mnist_tools.classes import CAMERA_WORD, UNLABELLED, class_of_folder, natural_order
+from mnist_tools.classes import CAMERA_WORD, UNLABELLED, class_of_folder, in_natural_order
 from mnist_tools.dataset import SPLIT_NAMES
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.files import CONTACT_SHEET, walk
@@ -43,7 +43,7 @@ def list_pictures(paths: Iterable[StrPath], remarks: list[str], skip: Path | Non
         for folder, names in walk(path):
             if folder and skip is not None and Path(path, folder).resolve().is_relative_to(skip.resolve()):
                 continue
-            for name in sorted(names, key=natural_order):
+            for name in in_natural_order(names):
                 if not is_picture(file := os.path.join(path, folder, name)):
                     remarks.append(f"{file}: skipped, not a picture")
                 elif not CONTACT_SHEET.fullmatch(name):

@@ -14,7 +14,7 @@ from mnist_tools.arrays import Array
 from mnist_tools.classifier import Ground
 from mnist_tools.dataset import SIDE
 from mnist_tools.formats import image_codec
-from mnist_tools.formats.folders import read_starts
+from mnist_tools.formats.file_contents import read_starts
 from mnist_tools.parallel import in_threads
 from mnist_tools.photos.normaliser import has_light_ground, suits
 from mnist_tools.photos.photo import Photo
