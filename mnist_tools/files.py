@@ -2,9 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mnist_tools.errors import StrPath
+
+type Paths = StrPath | Iterable[StrPath]
+"""One path, or several."""
 
 PICTURE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jfif", ".mpo", ".heic", ".heif", ".avif", ".webp"),
@@ -14,6 +17,10 @@ CONTACT_SHEET = re.compile(r"contact-sheet-\d+\.png")
 """What ingest-photos leaves beside the class folders."""
 _CLUTTER = frozenset(["thumbs.db", "desktop.ini", "__macosx"])
 _DATASET_NAME = re.compile(r"idx\d|ubyte|\.(idx|csv|tsv|npz|parquet|zip|tar|tgz|gz|xz)$", re.IGNORECASE)
+
+
+def each_path(paths: Paths) -> Iterable[StrPath]:
+    return [paths] if isinstance(paths, (str, os.PathLike)) else paths
 
 
 def is_clutter(name: str) -> bool:

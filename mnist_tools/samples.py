@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +13,12 @@ from mnist_tools.arrays import Array
 from mnist_tools.classifier import Ground
 from mnist_tools.dataset import Dataset, number_within_class
 from mnist_tools.errors import InputError, StrPath
+from mnist_tools.files import Paths, each_path
 from mnist_tools.formats.folder_listing import Listing, list_folder
 from mnist_tools.formats.reading import read_dataset
 from mnist_tools.formats.recognition import is_image_folder
 from mnist_tools.photos.model_input import prepare_files, prepare_images
 from mnist_tools.progress import Progress, silent
-
-type Sources = StrPath | Iterable[StrPath]
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,15 @@ class Loaded:
     empty: list[int]
     """The positions of the pictures in which the normaliser found nothing."""
 
+    @cached_property
     def with_writing(self) -> Samples:
         return self.samples[np.delete(np.arange(len(self.samples)), self.empty)] if self.empty else self.samples
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        count = f"{self.normalised:,} of {len(self.samples):,} pictures"
+        remarks = [f"{count} are not 28x28 data like the model's, so they went through the photo normaliser"]
+        return remarks * bool(self.normalised) + [f"{self.samples.names[at]}: found no writing" for at in self.empty]
 
 
 class Source:
@@ -97,8 +103,8 @@ class Source:
         return Loaded(samples, prepared.ground, prepared.normalised, prepared.empty)
 
 
-def open_sources(sources: Sources) -> list[Source]:
-    opened = [Source(path) for path in ([sources] if isinstance(sources, (str, os.PathLike)) else sources)]
+def open_sources(sources: Paths) -> list[Source]:
+    opened = [Source(path) for path in each_path(sources)]
     if not opened:
         raise InputError("sources", "none was given; name a folder or a dataset")
     return opened
@@ -110,12 +116,6 @@ def _as_bytes(dataset: Dataset) -> Array:
     if split.dtype.kind in "fb" and all(chunk.min() >= 0 and chunk.max() <= 1 for chunk in split.chunks()):
         dataset = replace(dataset, splits={name: split.mapped(lambda chunk: np.rint(chunk * 255))})
     return dataset.as_pictures().splits[name].images()
-
-
-def normaliser_remarks(loaded: Loaded) -> list[str]:
-    count = f"{loaded.normalised:,} of {len(loaded.samples):,} pictures"
-    remarks = [f"{count} are not 28x28 data like the model's, so they went through the photo normaliser"]
-    return remarks * bool(loaded.normalised) + [f"{loaded.samples.names[at]}: found no writing" for at in loaded.empty]
 
 
 def require_labels(source: Source, samples: Samples) -> None:

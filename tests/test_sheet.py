@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw
 
 import mnist_tools
 from mnist_tools import ingest_photos
-from mnist_tools.figures.printed_sheet import PIXELS_PER_MM, draw_sheet, grid_origin
-from mnist_tools.photos.sheet_layout import SheetLayout, paginate
+from mnist_tools.figures.printed_sheet import PIXELS_PER_MM, draw_sheet, on_page
+from mnist_tools.photos.sheet_layout import GRID_CORNER, SheetLayout, paginate
 from mnist_tools.synthetic.camera import photograph
 from mnist_tools.synthetic.writing import write
 
@@ -20,7 +20,7 @@ VERSION_1 = Path(__file__).with_name("stored") / "sheet-version-1.png"
 def filled(page, cells, paper="a4", seed=0):
     """A half-size scan of the page with a digit in each (row, column)."""
     scene = np.asarray(page.reduce(2).convert("RGB"), np.float32) / 255
-    (left, top), side = np.divide(grid_origin(paper), 2), 15 * PIXELS_PER_MM / 2
+    (left, top), side = np.divide(on_page(paper, *GRID_CORNER), 2), 15 * PIXELS_PER_MM / 2
     rng = np.random.default_rng(seed)
     places = [
         (row % 10, *(rng.normal(0.5, 0.06, 2) + np.array([column, row])) * side + (left, top)) for row, column in cells
@@ -49,7 +49,7 @@ def test_a_version_1_printout_is_read():
 def test_any_classes_and_shapes():
     [layout] = paginate(["+", "Ω/2", "a", "A"])
     page = draw_sheet(layout, "a4")
-    x, y = np.add(grid_origin("a4"), 90)
+    x, y = np.add(on_page("a4", *GRID_CORNER), 90)
     ImageDraw.Draw(page).line([(x - 50, y), (x + 50, y), (x, y), (x, y - 50), (x, y + 50)], 40, 8)
     put("a.jpg", photograph(np.random.default_rng(0), filled(page, [(3, 0), (6, 1), (11, 2)])))
     assert ingest_photos("a.jpg", "out").added == {"+": 1, "A": 1, "a": 1, "Ω/2": 1}

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 __lazy_modules__ = ["mnist_tools.figures.stages", "mnist_tools.formats.csv_cells", "mnist_tools.samples"]
 
-import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,7 +18,7 @@ from mnist_tools.commands.model_choice import open_classifier
 from mnist_tools.dataset import SIDE
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.figures.stages import draw_stages
-from mnist_tools.files import is_dataset_name
+from mnist_tools.files import Paths, each_path, is_dataset_name
 from mnist_tools.formats.csv_cells import to_cell
 from mnist_tools.output import check_file_is_free, new_file, new_folder
 from mnist_tools.parallel import in_threads
@@ -97,7 +96,7 @@ def _csv_lines(readings: Sequence[Reading]) -> Iterator[str]:
 
 
 def detect(
-    paths: StrPath | Iterable[StrPath],
+    paths: Paths,
     *,
     model: StrPath | None = None,
     single: bool = False,
@@ -120,7 +119,7 @@ def detect(
     readings: list[Reading] = []
     skipped: list[str] = []
     files: list[str | Reading] = []
-    for path in [paths] if isinstance(paths, (str, os.PathLike)) else paths:
+    for path in each_path(paths):
         try:
             files += [picture.path for picture in list_pictures([path], skipped)]
         except InputError as error:

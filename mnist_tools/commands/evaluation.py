@@ -16,9 +16,10 @@ from mnist_tools.dataset import pick_split
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.figures.charts import draw_confusion
 from mnist_tools.figures.contact_sheet import Tile, contact_sheet
+from mnist_tools.files import Paths
 from mnist_tools.output import check_figure_is_free, new_file
 from mnist_tools.progress import Progress, silent
-from mnist_tools.samples import Samples, Sources, normaliser_remarks, open_sources, require_labels
+from mnist_tools.samples import Samples, open_sources, require_labels
 
 _MISTAKES_SHOWN = 80
 
@@ -70,7 +71,7 @@ def _draw_mistakes(predictions: Sequence[Prediction], samples: Samples, path: Pa
 
 
 def test(
-    sources: Sources,
+    sources: Paths,
     *,
     model: StrPath | None = None,
     split: str | None = None,
@@ -94,7 +95,7 @@ def test(
         splits.append(source.split_to_test() if split is None else pick_split(source.path, split, source.splits))
         loaded = source.load(splits[-1], classifier.ground, per_class, progress)
         require_labels(source, samples := loaded.samples)
-        remarks += source.remarks + normaliser_remarks(loaded)
+        remarks += source.remarks + loaded.remarks
         if unknown := sorted(set(samples.labels) - set(classifier.classes), key=natural_order):
             if len(unknown) == len(set(samples.labels)):
                 raise InputError(

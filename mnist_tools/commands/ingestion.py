@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +17,7 @@ from mnist_tools.classifier import doubted
 from mnist_tools.dataset import SPLIT_NAMES
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.figures.contact_sheet import PICTURE_SIDE, Tile, contact_sheet
-from mnist_tools.files import walk
+from mnist_tools.files import Paths, each_path, walk
 from mnist_tools.formats.image_codec import encode
 from mnist_tools.output import adding_to
 from mnist_tools.parallel import in_threads
@@ -140,7 +139,7 @@ def _file_items(items: Sequence[_Item], out: Path, result: Ingested) -> None:
 
 
 def ingest_photos(
-    paths: StrPath | Iterable[StrPath],
+    paths: Paths,
     out: StrPath,
     *,
     label: str | None = None,
@@ -160,7 +159,7 @@ def ingest_photos(
         raise InputError("--label" if label == "" else "--text", "is empty")
     if split := next((name for name in SPLIT_NAMES if (folder / name).is_dir()), None):
         raise InputError(out, f"holds splits, not classes; name one of them, such as {folder / split}")
-    pictures = list_pictures([paths] if isinstance(paths, (str, os.PathLike)) else paths, result.remarks, folder)
+    pictures = list_pictures(each_path(paths), result.remarks, folder)
     items = []
     for done, read in enumerate(in_threads(lambda picture: _read(picture, label, text, single), pictures), 1):
         if isinstance(read, InputError):

@@ -13,6 +13,7 @@ from pathlib import Path
 from mnist_tools.choices import Architecture, OptimiserName
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.figures.charts import draw_curves
+from mnist_tools.files import Paths
 from mnist_tools.learning.devices import pick_device
 from mnist_tools.learning.model import Model, load_model
 from mnist_tools.learning.recipe import Recipe, choose_recipe
@@ -20,7 +21,6 @@ from mnist_tools.learning.training import fit
 from mnist_tools.learning.training_data import accuracy, examples_for, gather, starting_model
 from mnist_tools.output import check_figure_is_free, check_file_is_free, new_file
 from mnist_tools.progress import Progress, Say, silent, unsaid
-from mnist_tools.samples import Sources
 
 _MOST_REPORTS = 20
 
@@ -62,7 +62,7 @@ def _free_name(path: Path) -> Path:
 
 
 def train(
-    sources: Sources,
+    sources: Paths,
     out: StrPath = "model.pt",
     *,
     arch: Architecture | None = None,

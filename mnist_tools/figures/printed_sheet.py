@@ -23,12 +23,8 @@ Photograph the page with all four corner marks, then run
 mnist-tools ingest-photos PHOTO --out FOLDER"""
 
 
-def grid_origin(paper: Paper) -> tuple[int, int]:
-    """The first cell's corner on the page, in pixels."""
-    return _place(paper, *geometry.GRID_CORNER)
-
-
-def _place(paper: Paper, x: float, y: float) -> tuple[int, int]:
+def on_page(paper: Paper, x: float, y: float) -> tuple[int, int]:
+    """Millimetres within the frame to pixels on the page."""
     width, height = PAPER_SIZES[paper]
     left, top = (width - geometry.WIDTH) / 2, (height - geometry.HEIGHT) / 2
     return round((left + x) * PIXELS_PER_MM), round((top + y) * PIXELS_PER_MM)
@@ -48,22 +44,22 @@ def draw_sheet(layout: SheetLayout, paper: Paper, typeface: Path | None = None) 
 
     def paste(pattern: Array, corner: tuple[int, int], side: int) -> None:
         size = (side * PIXELS_PER_MM,) * 2
-        page.paste(Image.fromarray(pattern).resize(size, Image.Resampling.NEAREST), _place(paper, *corner))
+        page.paste(Image.fromarray(pattern).resize(size, Image.Resampling.NEAREST), on_page(paper, *corner))
 
     for marker, corner in geometry.MARKER_CORNERS.items():
         paste(geometry.marker_dictionary().generateImageMarker(marker, 6), corner, geometry.MARKER_SIDE)
     code = cv2.QRCodeEncoder.create().encode(layout.code())
     paste(code[np.ix_((code == 0).any(1), (code == 0).any(0))], geometry.CODE_CORNER, geometry.CODE_SIDE)
-    pen.text(_place(paper, 18, 1), "Handwriting sheet", 0, font(7 * PIXELS_PER_MM))
-    pen.text(_place(paper, 18, 14), _INSTRUCTIONS, 0, font(3 * PIXELS_PER_MM), spacing=2 * PIXELS_PER_MM)
+    pen.text(on_page(paper, 18, 1), "Handwriting sheet", 0, font(7 * PIXELS_PER_MM))
+    pen.text(on_page(paper, 18, 14), _INSTRUCTIONS, 0, font(3 * PIXELS_PER_MM), spacing=2 * PIXELS_PER_MM)
 
     left, top = geometry.GRID_CORNER
     for row in range(layout.rows):
         name, y = layout.label(row), top + row * layout.cell
         _check_drawable(name, typeface)
         size = min(7 * PIXELS_PER_MM, int((left - 2) * PIXELS_PER_MM * 100 / font(100, typeface).getlength(name)))
-        pen.text(_place(paper, left - 2, y + layout.cell / 2), name, 0, font(max(size, 1), typeface), anchor="rm")
+        pen.text(on_page(paper, left - 2, y + layout.cell / 2), name, 0, font(max(size, 1), typeface), anchor="rm")
         for column in range(layout.columns):
             x = left + column * layout.cell
-            pen.rectangle([_place(paper, x, y), _place(paper, x + layout.cell, y + layout.cell)], outline=0)
+            pen.rectangle([on_page(paper, x, y), on_page(paper, x + layout.cell, y + layout.cell)], outline=0)
     return page

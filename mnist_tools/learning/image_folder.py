@@ -16,7 +16,7 @@ from mnist_tools.classifier import Ground
 from mnist_tools.dataset import pick_split
 from mnist_tools.errors import StrPath
 from mnist_tools.progress import Progress, silent
-from mnist_tools.samples import Source, normaliser_remarks, require_labels
+from mnist_tools.samples import Source, require_labels
 
 
 class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
@@ -46,9 +46,9 @@ class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
         self.loaded = source.load(pick_split(source.path, split or default, source.splits), ground, per_class, progress)
         require_labels(source, self.loaded.samples)
         self._names = source.content.classes
-        self._kept = self.loaded.with_writing()
+        self._kept = self.loaded.with_writing
         self.data = torch.from_numpy(self._kept.images)
-        self.remarks = source.remarks + normaliser_remarks(self.loaded)
+        self.remarks = source.remarks + self.loaded.remarks
         super().__init__(source.path, transform, target_transform)
 
     def find_classes(self, directory: str | Path) -> tuple[list[str], dict[str, int]]:
@@ -77,6 +77,7 @@ class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
         pixels, targets = self._kept.images[list(indices)], [self.targets[index] for index in indices]
         if self.target_transform is not None:
             targets = list(map(self.target_transform, targets))
+        # Not worked out once, as users set `transform` after making the dataset.
         if (steps := _steps_for_a_batch(self.transform)) is None:
             return [
                 (self.transform(Image.fromarray(image)), target) for image, target in zip(pixels, targets, strict=True)

@@ -114,6 +114,7 @@ def load_model(source: StrPath) -> Model:
             raise InputError(path, f"has format version {content['format_version']}; upgrade mnist-tools to read it")
         model = Model.untrained(content["architecture"], [str(name) for name in content["classes"]])
         model.network.load_state_dict(content["weights"])
+        model.network.to(memory_format=torch.channels_last)  # twice as fast on a CPU
         scale, offset = map(float, content["scaling"])
         ground = get_args(Ground)[get_args(Ground).index(content["ground"])]
         return replace(model, scaling=(scale, offset), ground=ground, normalised=content["normalised"])

@@ -12,12 +12,13 @@ from mnist_tools.arrays import Array
 from mnist_tools.classes import number_classes
 from mnist_tools.classifier import DIGITS, SAMPLE, Ground
 from mnist_tools.errors import InputError
+from mnist_tools.files import Paths
 from mnist_tools.learning.holdout import balanced_turns, hold_out
 from mnist_tools.learning.image_folder import ImageFolder
 from mnist_tools.learning.model import Model
 from mnist_tools.learning.training import Examples
 from mnist_tools.progress import Progress, Say
-from mnist_tools.samples import Samples, Source, Sources, normaliser_remarks, open_sources
+from mnist_tools.samples import Samples, Source, open_sources
 
 _VALIDATION_SHARE = 0.15
 _OWN_SHARE = 0.25  # of a fine-tuning epoch; the rest is rehearsal
@@ -32,7 +33,7 @@ class TrainingData:
 
 
 def gather(
-    sources: Sources,
+    sources: Paths,
     ground: Ground | None,
     per_class: int | None,
     validation: float | None,
@@ -54,9 +55,9 @@ def gather(
             limit = per_class if role == "train" else None
             loaded = ImageFolder(source, split=split, per_class=limit, ground=ground, progress=progress).loaded
             ground, normalised = loaded.ground, normalised or (role == "train" and loaded.normalised > 0)
-            for remark in normaliser_remarks(loaded):
+            for remark in loaded.remarks:
                 say(remark)
-            parts[role].append(loaded.with_writing() if role == "train" else loaded.samples)
+            parts[role].append(loaded.with_writing if role == "train" else loaded.samples)
     splits = {name: Samples.joined(samples) for name, samples in parts.items()}
     if ground is None or not len(splits.get("train", ())):
         raise InputError(opened[0].path, "has no usable training images")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-__lazy_modules__ = ["mnist_tools.photos.photo", "mnist_tools.photos.reading"]
+__lazy_modules__ = ["mnist_tools.photos.photo", "mnist_tools.photos.reading", "mnist_tools.pictures"]
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
