@@ -36,6 +36,19 @@ def test_a_name_cannot_break_a_line_or_move_the_cursor(refused):
     refused(["inspect", "a\n\x1b[2Jb"], "a\\n\\x1b[2Jb")
 
 
+@pytest.mark.parametrize(
+    ("arguments", "status", "out", "err"),
+    [
+        ("--version", 0, "mnist-tools", ""),
+        ("detect gone.jpg --json", 1, '"error"', "gone.jpg"),
+        ("train", 2, "", "Usage"),
+    ],
+)
+def test_the_process_keeps_its_status_and_buffered_output(arguments, status, out, err):
+    done = subprocess.run([sys.executable, "-m", "mnist_tools", *arguments.split()], capture_output=True, text=True)
+    assert (done.returncode, out in done.stdout, err in done.stderr) == (status, True, True)
+
+
 def test_demo_as_a_process_says_nothing_on_stderr():
     done = subprocess.run([sys.executable, "-m", "mnist_tools", "demo"], capture_output=True, text=True, check=True)
     out = done.stdout

@@ -42,11 +42,12 @@ def test_the_source_parses_as_python_3_12():
 @pytest.mark.parametrize(
     ("arguments", "unused"),
     [
-        ("--help", {"torch", "numpy", "cv2"}),
+        ("--help", {"torch", "numpy", "cv2", "pydantic"}),
+        ("train --help", {"torch", "numpy", "cv2", "pydantic"}),
         ("export-images IDX out", {"torch", "cv2", "pyarrow"}),
         ("import-images FOLDER out", {"torch", "cv2", "pyarrow"}),
         ("convert IDX x.parquet", {"torch", "pandas"}),
-        ("inspect FOLDER", {"torch", "matplotlib"}),
+        ("inspect FOLDER", {"torch", "matplotlib", "PIL"}),
         ("test --from-folder FOLDER", {"torch", "matplotlib"}),
         ("detect 7_a.jpg --explain why", {"torch", "matplotlib"}),
         ("ingest-photos 7_a.jpg --out out", {"torch", "matplotlib"}),
@@ -56,7 +57,7 @@ def test_the_source_parses_as_python_3_12():
 def test_commands_load_only_what_they_need(arguments, unused, small_mnist, exported):
     photo("7_a.jpg", "7")
     words = [{"IDX": small_mnist, "FOLDER": exported}.get(word, word) for word in arguments.split()]
-    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import mnist_tools.__main__"
+    script = "import sys\ntry: import mnist_tools.__main__\nfinally: print(*sys.modules)"
     loaded = set(
         subprocess.run(
             [sys.executable, "-c", script, *words], capture_output=True, text=True, check=True

@@ -35,10 +35,20 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _show_help(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        typer.echo(context.get_help())
+        raise typer.Exit
+
+
 @app.callback()
 def _program(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+    # Typer's own option loads Pydantic when it is absent, which doubles the time of `COMMAND --help`.
+    wants_help: Annotated[
+        bool, typer.Option("--help", callback=_show_help, help="Show this message and exit.")
     ] = False,
 ) -> None:
     """MNIST files to image folders and back, photos to MNIST-style images, and a LeNet5 that reads them.

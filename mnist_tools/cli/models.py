@@ -51,8 +51,9 @@ def train(
 
     Example: mnist-tools train --from-folder my-digits --init bundled --out mine.pt
     """
+    sources = options.sources(from_folder, from_idx)  # wrong usage is told before torch loads
     trained = mnist_tools.train(
-        options.sources(from_folder, from_idx),
+        sources,
         out,
         arch=arch,
         init=init,
