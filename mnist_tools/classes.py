@@ -65,7 +65,9 @@ def folder_names(names: Iterable[str], taken: Iterable[str] = ()) -> dict[str, s
             continue
         safe = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name)
         if not 0 < len(safe.encode(errors="replace")) <= _LONGEST_FOLDER_NAME:
-            raise InputError(f"class {name[:40]!r}", f"a folder's name takes 1 to {_LONGEST_FOLDER_NAME} bytes")
+            raise InputError(
+                f"class {name[:40]!r}", f"a folder's name takes 1 to {_LONGEST_FOLDER_NAME} bytes; rename the class"
+            )
         options = (safe if twin == 1 else f"{safe}.case{twin}" for twin in count(1))
         folders[name] = next(option for option in options if option.casefold() not in used)
         used.add(folders[name].casefold())

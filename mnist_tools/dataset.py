@@ -60,7 +60,7 @@ class Split:
     def of(cls, images: Array, labels: Array | Sequence[int] | None = None) -> Split:
         """A split of images that are in memory."""
         if labels is not None and len(labels) != len(images):
-            raise InputError("labels", f"there are {len(labels):,} for {len(images):,} images")
+            raise InputError("labels", f"there are {len(labels):,} for {len(images):,} images; give one for each")
         step = images_per_chunk(images.shape[1:], images.dtype)
         return cls(
             len(images),

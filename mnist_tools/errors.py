@@ -27,4 +27,5 @@ def blaming(source: StrPath, cause: str, *kinds: type[Exception]) -> Iterator[No
     except InputError:
         raise
     except kinds as error:
-        raise InputError(source, f"{cause} ({str(error)[:160]})") from error
+        fault, semicolon, advice = cause.partition(";")
+        raise InputError(source, f"{fault} ({str(error)[:160]}){semicolon}{advice}") from error

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from mnist_tools.errors import InputError, StrPath, blaming
 from mnist_tools.files import is_clutter
+from mnist_tools.wording import counted
 
 _RECORD = ".mnist-tools-written"
 _SWAP = ".mnist-tools-swap"
@@ -87,7 +88,9 @@ def new_folder(path: StrPath, overwrite: bool = False, remarks: list[str] | None
             return
         replaced, kept = _carry_over_others_files(out, new)
         if kept and remarks is not None:
-            remarks.append(f"{path}: kept {len(kept):,} files that mnist-tools did not write there, such as {kept[0]}")
+            remarks.append(
+                f"{path}: kept {counted(len(kept), 'file')} that mnist-tools did not write there, such as {kept[0]}"
+            )
         (work / "replaced.json").write_text(json.dumps(replaced), encoding="utf-8")
         work.rename(out / _SWAP)
     finish_swap(out)

@@ -46,7 +46,7 @@ def _identify(file: StrPath | IO[bytes]) -> Image.Image:
 def opened(source: StrPath, content: IO[bytes] | None = None, limit: int = MAX_PHOTO_PIXELS) -> Iterator[Image.Image]:
     """Open a picture by its content, not its name. A failure to decode it within the block names `source`."""
     too_large = InputError(source, f"is over the limit of {limit:,} pixels; shrink it first")
-    with blaming(source, "is damaged or cut short", *_DECODER_ERRORS):
+    with blaming(source, "is damaged or cut short; copy or save it again", *_DECODER_ERRORS):
         try:
             image = _identify(content or source)
         except UnidentifiedImageError:
@@ -54,7 +54,7 @@ def opened(source: StrPath, content: IO[bytes] | None = None, limit: int = MAX_P
         except (Image.DecompressionBombError, Image.DecompressionBombWarning):
             raise too_large from None
         except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-            raise InputError(source, str(error.strerror)) from None
+            raise InputError(source, f"{error.strerror}; check the path") from None
         with image:
             if math.prod(image.size) > limit:
                 raise too_large

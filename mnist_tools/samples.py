@@ -78,6 +78,17 @@ class Source:
         """The test split, else the one that is closest to it."""
         return next(name for name in ("test", "validation", "train") if name in self.splits)
 
+    def require_labels(self, split: str) -> None:
+        if self.content.splits[split].labels is not None:
+            return
+        if others := [name for name, part in self.content.splits.items() if part.labels is not None]:
+            advice = f"pass --split {others[0]}"
+        else:
+            advice = "put each class in a folder of its name" if self.is_folder else "add them"
+        raise InputError(
+            self.path, f"has no labels in its {split} split; {advice}, or get answers from `mnist-tools detect --csv`"
+        )
+
     def class_names(self, labels: Array | None, count: int) -> Array:
         if labels is None:
             return np.full(count, "", object)
@@ -116,10 +127,3 @@ def _as_bytes(dataset: Dataset) -> Array:
     if split.dtype.kind in "fb" and all(chunk.min() >= 0 and chunk.max() <= 1 for chunk in split.chunks()):
         dataset = replace(dataset, splits={name: split.mapped(lambda chunk: np.rint(chunk * 255))})
     return dataset.as_pictures().splits[name].images()
-
-
-def require_labels(source: Source, samples: Samples) -> None:
-    if (samples.labels == "").any():
-        raise InputError(
-            source.path, "has no labels; put each class in a folder of its name, or use `mnist-tools detect`"
-        )

@@ -26,6 +26,11 @@ def test_wrong_usage_has_status_2(cli, arguments):
     assert "Usage:" in cli(*arguments.split(), status=2).err
 
 
+def test_choices_ignore_case(cli, small_mnist):
+    cli("convert", small_mnist, "out", "--to", "Folders", "--format", "BMP", "--layout", "FLAT", "--per-class", 1)
+    assert Path("out/train/5_1.bmp").read_bytes().startswith(b"BM")
+
+
 def test_progress_shows_only_on_a_terminal(cli, small_mnist, monkeypatch):
     assert cli("export-images", small_mnist, "quiet").err == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)

@@ -103,6 +103,29 @@ class TestArchives:
         pack(path, {"set/3/a.png": png(noise(1)[0]), "set/7/b.png": png(noise(1)[0]), "__MACOSX/set/._a.png": b"x"})
         assert labels_of(path) == [3, 7]
 
+    def test_the_same_result_as_the_unpacked_folder(self, path, pack):
+        names = ["test/7/b.png", "train/7/deep/er/a.PNG", "train/7/10.png", "train/7/9.png", "train/x y/no extension"]
+        members = {name: png(image) for name, image in zip(names, noise(5), strict=True)} | {"train/7/a.txt": b"notes"}
+        pack(path, members)
+        for name, content in members.items():
+            put(f"unpacked/{name}", content)
+        assert contents(read_dataset(path)) == contents(read_dataset("unpacked"))
+        assert labels_of(path) == [7, 7, 7, 8]
+        assert read_dataset(path).remarks == [f"{Path(path, 'train/7/a.txt')}: skipped, not a picture"]
+
+    def test_classes_that_differ_by_case_or_that_windows_reserves(self, path, pack):
+        pack(path, {f"{name}/1.png": png(noise(1)[0]) for name in ("A", "a", "con", "why?")})
+        assert read_dataset(path).classes == {0: "A", 1: "a", 2: "con", 3: "why?"}
+
+    def test_a_picture_larger_than_a_small_member(self, path, pack):
+        pack(path, {"0/a.png": png(noise(1, (1100, 1000))[0])})
+        assert np.array_equal(images_of(path), noise(1, (1100, 1000)))
+
+    @pytest.mark.parametrize("name", ["0/a.png", "0/a.txt"])
+    def test_two_members_of_one_name_are_refused(self, refused, path, pack, name):
+        pack(path, {name: png(noise(1)[0]), f"./{name}": png(noise(1, seed=1)[0])})
+        refused(["inspect", path], path, "clash", name)
+
     def test_idx_files_inside(self, path, pack):
         pack(path, files_in(put_idx("idx", noise(2), [4, 2])))
         assert labels_of(path) == [4, 2]
@@ -120,6 +143,16 @@ class TestArchives:
         pack(path, {f"0/{at}.png": png(image) for at, image in enumerate(noise(4))})
         put(path, Path(path).read_bytes()[:3072])
         refused(["inspect", path], path, "cut short")
+
+
+@pytest.mark.parametrize("suffix", ["tar", "tar.gz", "tgz", "tar.xz", "tar.bz2"])
+def test_tarfile_reads_our_archives(suffix):
+    data = dataset(noise(3), [0, 1, 0], {0: "é" * 70, 1: "short"})
+    write_dataset(data, f"x.{suffix}")
+    write_dataset(data, "plain", to="folders")
+    with tarfile.open(f"x.{suffix}", f"r:{suffix.replace('tgz', 'tar.gz')[4:]}") as archive:
+        assert {member.name: archive.extractfile(member).read() for member in archive} == files_in("plain")
+    assert contents(read_dataset(f"x.{suffix}")) == contents(data)
 
 
 def test_bombs_are_refused(refused):

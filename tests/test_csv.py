@@ -73,7 +73,7 @@ def test_gzipped():
     assert labels_of(put("mnist_test.csv.gz", gzip.compress(VARIANTS["kaggle"].encode())), "test") == LABELS.tolist()
 
 
-def test_a_kaggle_folder_exports_and_gives_a_submission(cli):
+def test_a_kaggle_folder_exports_and_gives_a_submission(cli, refused):
     put("kaggle/train.csv", VARIANTS["kaggle"])
     put("kaggle/test.csv", text(row[1:] for row in [HEADER, *ROWS]))
     put("kaggle/sample_submission.csv", "ImageId,Label\n1,0\n")
@@ -82,6 +82,9 @@ def test_a_kaggle_folder_exports_and_gives_a_submission(cli):
     assert np.array_equal(images_of("out", "test"), IMAGES)
     cli("detect", "kaggle/test.csv", "--csv", "submission.csv")
     assert Path("submission.csv").read_text() == text([["ImageId", "Label"], *enumerate(LABELS, 1)])
+    cli("detect", "kaggle", "--csv", "from-folder.csv")
+    assert Path("from-folder.csv").read_text() == Path("submission.csv").read_text()
+    refused(["test", "--from-idx", "kaggle"], "kaggle", "test split", "--split train", "detect --csv")
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from mnist_tools import InputError, export_images, import_images, read_dataset, write_dataset
-from mnist_tools.classes import class_of_folder, folder_names
+from mnist_tools.classes import class_of_folder, folder_names, in_natural_order, natural_order
 
 DIGIT = digits(1)[0][0]
 
@@ -220,3 +220,12 @@ def test_any_manifest_is_read_or_refused(key, value):
         assert import_images("in", "out").counts == {"train": 2}
     except InputError as error:
         assert error.source.startswith("in")
+
+
+@given(st.lists(st.from_regex(r"a?[0-9]{1,20}(_[0-9]{1,2})?\.png", fullmatch=True) | st.just("é.png"), max_size=4))
+def test_the_quick_sort_of_names_is_the_natural_one(names):
+    assert in_natural_order(names) == sorted(names, key=natural_order)
+
+
+def test_names_that_differ_in_their_numbers_alone():
+    assert in_natural_order(["2_10.png", "10_1.png", "2_009.png"]) == ["2_009.png", "2_10.png", "10_1.png"]

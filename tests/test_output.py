@@ -35,7 +35,7 @@ def test_overwriting_removes_only_our_files():
     put("out/notes.txt", "mine")
     mine = put("out/train/2/mine.png", noise(1)[0]).read_bytes()
     for _ in range(2):
-        assert "kept 1 files" in export([5], overwrite=True).remarks[0]
+        assert "kept 1 file that" in export([5], overwrite=True).remarks[0]
         assert set(files_in("out")) == {"mnist-tools.json", "notes.txt", "train/2/mine.png", "train/5/5_1.png"}
     assert files_in("out")["train/2/mine.png"] == mine
 

@@ -9,6 +9,7 @@ import mnist_tools
 from mnist_tools.choices import Container, DatasetName
 from mnist_tools.cli import options
 from mnist_tools.cli.console import progress, say_all, show, show_json
+from mnist_tools.wording import counted
 
 if TYPE_CHECKING:
     from mnist_tools.formats.writing import Written
@@ -30,7 +31,7 @@ _PROBLEMS = {
 def _report(written: "Written") -> None:
     say_all(written.remarks)
     counts = ", ".join(f"{count:,} {split}" for split, count in written.counts.items())
-    show(f"Wrote {counts} images in {len(written.classes)} classes to {written.path}")
+    show(f"Wrote {counts} images in {counted(len(written.classes), 'class')} to {written.path}")
 
 
 def download(
@@ -38,6 +39,7 @@ def download(
         DatasetName,
         Argument(
             metavar="NAME",
+            case_sensitive=False,
             help=f"One of {', '.join(get_args(DatasetName))}.",
         ),
     ] = "mnist",
@@ -105,7 +107,9 @@ def import_images(
 def convert(
     source: Source,
     out: Annotated[Path, Argument(help="A .npz, .csv, .parquet, .zip or .tar file; with --to, a folder.")],
-    to: Annotated[Container | None, Option(help="The container, where OUT's extension does not tell.")] = None,
+    to: Annotated[
+        Container | None, Option(case_sensitive=False, help="The container, where OUT's extension does not tell.")
+    ] = None,
     split: options.SplitName = None,
     per_class: options.PerClass = None,
     image_format: options.Format = "png",
@@ -151,7 +155,9 @@ def inspect(
         return
     for name, split in found.splits.items():
         sizes = ", ".join(list(split.sizes)[:5]) + (" and more" if len(split.sizes) > 5 else "")
-        show(f"{name}: {split.count:,} images of {sizes}, {split.dtype} from {split.minimum} to {split.maximum}")
+        show(
+            f"{name}: {counted(split.count, 'image')} of {sizes}, {split.dtype} from {split.minimum} to {split.maximum}"
+        )
         show("  " + "  ".join(f"{label}: {count:,}" for label, count in split.classes.items()))
     for kind, problem in found.problems.items():
         show(f"{_PROBLEMS[kind]}: {problem.count:,}")

@@ -9,6 +9,7 @@ import mnist_tools
 from mnist_tools.choices import Architecture, OptimiserName
 from mnist_tools.cli import options
 from mnist_tools.cli.console import progress, say, say_all, show, show_json
+from mnist_tools.wording import counted
 
 _ADAPTS = "[default: suits the data]"
 
@@ -28,14 +29,16 @@ def train(
     from_folder: options.FromFolder = None,
     from_idx: options.FromIdx = None,
     out: Annotated[Path, Option(help="The model file to write.")] = Path("model.pt"),
-    arch: Annotated[Architecture | None, Option(help="The network. [default: lenet5]")] = None,
+    arch: Annotated[Architecture | None, Option(case_sensitive=False, help="The network. [default: lenet5]")] = None,
     init: Annotated[str | None, Option(metavar="MODEL", help="Fine-tune this model file, or 'bundled'.")] = None,
     epochs: Annotated[int | None, Option(min=0, help=f"Passes over the data. {_ADAPTS}")] = None,
     per_class: options.PerClass = None,
     validation: Annotated[
         float | None, Option(min=0, max=0.5, help="The share to hold out. [default: 0.15 where there is no test split]")
     ] = None,
-    optimiser: Annotated[OptimiserName | None, Option("--optimiser", "--optimizer", help="[default: muon]")] = None,
+    optimiser: Annotated[
+        OptimiserName | None, Option("--optimiser", "--optimizer", case_sensitive=False, help="[default: muon]")
+    ] = None,
     learning_rate: Annotated[float | None, Option("--learning-rate", "--lr", min=1e-12, help=_ADAPTS)] = None,
     batch_size: Annotated[int | None, Option(min=1, help=_ADAPTS)] = None,
     plain: Annotated[
@@ -116,7 +119,7 @@ def test(
     for each in result.samples if per_sample else []:
         predicted = each.predicted or "nothing"
         show(f"{each.name}\ttrue {each.true}\tpredicted {predicted}\tprobability {each.probability:.4f}")
-    show(f"Accuracy: {result.accuracy:.2%} of {result.count:,} images")
+    show(f"Accuracy: {result.accuracy:.2%} of {counted(result.count, 'image')}")
     for name, score in result.classes.items():
         show(f"  {name}: {score.accuracy:.2%} of {score.count:,}")
 

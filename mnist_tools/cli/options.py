@@ -16,8 +16,8 @@ SplitName = Annotated[
     str | None, Option("--split", metavar="NAME", help="Take only this split: train, validation or test.")
 ]
 PerClass = Annotated[int | None, Option(min=1, metavar="N", help="Take only the first N images of each class.")]
-Format = Annotated[ImageFormat, Option("--format", help="The file type of the images.")]
-FolderLayout = Annotated[Layout, Option(help="folders: train/5/5_1.png. flat: train/5_1.png.")]
+Format = Annotated[ImageFormat, Option("--format", case_sensitive=False, help="The file type of the images.")]
+FolderLayout = Annotated[Layout, Option(case_sensitive=False, help="folders: train/5/5_1.png. flat: train/5_1.png.")]
 Gzip = Annotated[bool, Option("--gzip", help="Compress the IDX files.")]
 Torchvision = Annotated[
     bool, Option("--torchvision", help="Put the IDX files in OUT/MNIST/raw, for torchvision's MNIST.")

@@ -9,6 +9,7 @@ import mnist_tools
 from mnist_tools.choices import Paper
 from mnist_tools.cli import options
 from mnist_tools.cli.console import progress, say, say_all, show, show_json
+from mnist_tools.wording import counted
 
 
 def ingest_photos(
@@ -25,9 +26,9 @@ def ingest_photos(
     result = mnist_tools.ingest_photos(paths, out, label=label, text=text, single=single, progress=progress)
     say_all([*result.remarks, *result.doubts, *(f"error: {failure}" for failure in result.failures)])
     classes = ", ".join(f"{name}: {count}" for name, count in result.added.items())
-    show(f"Added {sum(result.added.values()):,} images to {out}" + (f" ({classes})" if classes else ""))
+    show(f"Added {counted(sum(result.added.values()), 'image')} to {out}" + (f" ({classes})" if classes else ""))
     if result.already_there:
-        show(f"{result.already_there:,} were already there")
+        show(f"Already there: {result.already_there:,}")
     for path in result.contact_sheets:
         show(f"Check them in {path}")
     raise Exit(int(bool(result.failures)))
@@ -46,17 +47,15 @@ def sheet(
     """
     names = [name.strip() for name in classes.split(",")]
     pages = mnist_tools.sheet(out, classes=names, paper=paper, font=font, overwrite=overwrite)
-    show(f"Wrote {pages} page{'s' * (pages > 1)} to {out}")
+    show(f"Wrote {counted(pages, 'page')} to {out}")
 
 
 def detect(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Pictures, folders of them, or dataset files.")],
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Pictures, folders of them, or datasets.")],
     model: options.ModelFile = None,
     single: options.Single = False,
     explain: Annotated[Path | None, Option(metavar="DIR", help="Draw every stage of each picture here.")] = None,
-    csv: Annotated[
-        Path | None, Option(help="Write the answers here; for a dataset file, as a Kaggle submission.")
-    ] = None,
+    csv: Annotated[Path | None, Option(help="Write the answers here; for a dataset, as a Kaggle submission.")] = None,
     device: options.Device = "auto",
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
@@ -87,5 +86,5 @@ def detect(
             answer = "no digits" if least is None else f"{'/'.join(reading.lines)} ({least:.0%})"
             show(f"{reading.file}{f' #{reading.row}' if reading.row else ''}: {answer}")
     if csv is not None:
-        say(f"Wrote {len(readings):,} rows to {csv}")
+        say(f"Wrote {counted(len(readings), 'row')} to {csv}")
     raise Exit(int(any(reading.error for reading in readings)))

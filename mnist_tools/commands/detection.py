@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
-__lazy_modules__ = ["mnist_tools.figures.stages", "mnist_tools.formats.csv_cells", "mnist_tools.samples"]
+__lazy_modules__ = [
+    "mnist_tools.figures.stages",
+    "mnist_tools.formats.csv_cells",
+    "mnist_tools.formats.recognition",
+    "mnist_tools.samples",
+]
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -18,8 +24,9 @@ from mnist_tools.commands.model_choice import open_classifier
 from mnist_tools.dataset import SIDE
 from mnist_tools.errors import InputError, StrPath
 from mnist_tools.figures.stages import draw_stages
-from mnist_tools.files import Paths, each_path, is_dataset_name
+from mnist_tools.files import PICTURE_SUFFIXES, Paths, each_path, is_dataset_name, walk
 from mnist_tools.formats.csv_cells import to_cell
+from mnist_tools.formats.recognition import container_in
 from mnist_tools.output import check_file_is_free, new_file, new_folder
 from mnist_tools.parallel import in_threads
 from mnist_tools.photos.labels import list_pictures
@@ -70,6 +77,15 @@ def _read_picture(path: str, classifier: Classifier, single: bool, figure: Path 
     return [Reading(path, ["".join(next(labels) for _ in line) for line in lines], digits)]
 
 
+def _is_dataset_folder(path: StrPath) -> bool:
+    """Such as Kaggle's. A folder of photos may well hold an earlier table of answers too."""
+    if not os.path.isdir(path) or any(
+        name.lower().endswith(PICTURE_SUFFIXES) for _, names in walk(path) for name in names
+    ):
+        return False
+    return container_in(Path(path))[0] not in (None, "folders")
+
+
 def _read_dataset(path: str, classifier: Classifier) -> list[Reading]:
     try:
         source = Source(path)
@@ -107,10 +123,10 @@ def detect(
     progress: Progress = silent,
     say: Say = unsaid,
 ) -> list[Reading]:
-    """Read the digits in pictures, folders of pictures, and dataset files (their test split, where they have one).
+    """Read the digits in pictures, folders of pictures, and datasets (their test split, where they have one).
 
     `single` says that each picture holds one digit. `explain` names a folder for a figure of each picture's
-    stages. `csv` names a file for the answers, which for a dataset file is a Kaggle submission. A file that
+    stages. `csv` names a file for the answers, which for a dataset is a Kaggle submission. A file that
     cannot be read gives a `Reading` with an `error`, and the rest go on. `say` is told of files
     in a folder that are no pictures.
     """
@@ -120,6 +136,9 @@ def detect(
     skipped: list[str] = []
     files: list[str | Reading] = []
     for path in each_path(paths):
+        if _is_dataset_folder(path):
+            files.append(str(path))
+            continue
         try:
             files += [picture.path for picture in list_pictures([path], skipped)]
         except InputError as error:
@@ -134,7 +153,7 @@ def detect(
             number, file = job
             if isinstance(file, Reading):
                 return [file]
-            if is_dataset_name(file):
+            if is_dataset_name(file) or os.path.isdir(file):
                 return _read_dataset(file, classifier)
             name = re.sub(r"[^\w-]", "_", Path(file).stem)[:50]
             return _read_picture(file, classifier, single, figures and figures / f"{number}-{name}.png")

@@ -19,7 +19,7 @@ from mnist_tools.figures.contact_sheet import Tile, contact_sheet
 from mnist_tools.files import Paths
 from mnist_tools.output import check_figure_is_free, new_file
 from mnist_tools.progress import Progress, silent
-from mnist_tools.samples import Samples, open_sources, require_labels
+from mnist_tools.samples import Samples, open_sources
 
 _MISTAKES_SHOWN = 80
 
@@ -93,8 +93,9 @@ def test(
     parts, predictions, splits, remarks = [], [], [], []
     for source in opened:
         splits.append(source.split_to_test() if split is None else pick_split(source.path, split, source.splits))
+        source.require_labels(splits[-1])
         loaded = source.load(splits[-1], classifier.ground, per_class, progress)
-        require_labels(source, samples := loaded.samples)
+        samples = loaded.samples
         remarks += source.remarks + loaded.remarks
         if unknown := sorted(set(samples.labels) - set(classifier.classes), key=natural_order):
             if len(unknown) == len(set(samples.labels)):

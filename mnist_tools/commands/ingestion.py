@@ -156,7 +156,7 @@ def ingest_photos(
     if label is not None and text is not None:
         raise InputError("--label and --text", "each labels the whole picture; pass only one")
     if "" in (label, text):
-        raise InputError("--label" if label == "" else "--text", "is empty")
+        raise InputError("--label" if label == "" else "--text", "is empty; give it a value, or leave it out")
     if split := next((name for name in SPLIT_NAMES if (folder / name).is_dir()), None):
         raise InputError(out, f"holds splits, not classes; name one of them, such as {folder / split}")
     pictures = list_pictures(each_path(paths), result.remarks, folder)

@@ -21,6 +21,7 @@ from mnist_tools.learning.training import fit
 from mnist_tools.learning.training_data import accuracy, examples_for, gather, starting_model
 from mnist_tools.output import check_figure_is_free, check_file_is_free, new_file
 from mnist_tools.progress import Progress, Say, silent, unsaid
+from mnist_tools.wording import counted
 
 _MOST_REPORTS = 20
 
@@ -114,7 +115,8 @@ def train(
     )
     counts = {name: len(samples) for name, samples in data.splits.items()}
     result = Trained(path, str(chosen), list(model.classes), counts, recipe)
-    say(f"Training on {chosen}: {counts['train']:,} images, {len(model.classes)} classes, {recipe.epochs} epochs")
+    epochs_text = counted(recipe.epochs, "epoch")
+    say(f"Training on {chosen}: {counts['train']:,} images, {len(model.classes)} classes, {epochs_text}")
 
     finished, began = None, time.perf_counter()
     try:

@@ -31,7 +31,7 @@ def on_page(paper: Paper, x: float, y: float) -> tuple[int, int]:
 
 
 def _check_drawable(name: str, typeface: Path | None) -> None:
-    with blaming(str(typeface), "is not a readable font", OSError):
+    with blaming(str(typeface), "is not a readable font; name a .ttf or .otf file", OSError):
         shapes = {character: bytes(font(24, typeface).getmask(character)) for character in name + "\uffff"}
     if any(shapes[character] == shapes["\uffff"] for character in name if not character.isspace()):
         raise InputError(f"class {name!r}", "has characters that the font lacks; pass --font with a file that has them")

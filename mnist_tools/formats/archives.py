@@ -74,7 +74,9 @@ def members(path: Path, remarks: list[str]) -> Generator[tuple[str, IO[bytes]]]:
         is_zip = file.read(2) == b"PK"
     for name, content in (_zip_members if is_zip else _tar_members)(path):
         if _OUTSIDE.search(slashed := name.replace("\\", "/")):
-            raise InputError(path, f"has the member {name!r}, which points outside the archive")
+            raise InputError(
+                path, f"has the member {name!r}, which points outside the archive; pack it again with relative names"
+            )
         parts = [part for part in slashed.split("/") if part not in ("", ".")]
         if content is None:
             remarks.append(f"{path}/{name}: skipped, a link or a device")

@@ -42,7 +42,7 @@ def _sample_lines(path: Path) -> tuple[list[str], list[str]]:
     with path.open(encoding="utf-8-sig") as text:
         first = list(islice(iter(lambda: text.readline(_LONGEST_LINE), ""), _SAMPLE_ROWS))
     if any(len(line) == _LONGEST_LINE for line in first):
-        raise InputError(path, f"has a line of over {_LONGEST_LINE:,} characters")
+        raise InputError(path, f"has a line of over {_LONGEST_LINE:,} characters; use npz or IDX for such large images")
     later = []
     with path.open("rb") as file:
         for step in range(1, _SAMPLE_ROWS if len(first) == _SAMPLE_ROWS else 0):
@@ -96,13 +96,15 @@ def find_layout(path: Path, noted_shape: tuple[int, ...] | None) -> CsvLayout:
         cells = [[cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])] for line in first + later]
     filled = [sum(map(bool, row)) for row in cells]
     if not any(filled):
-        raise InputError(path, "holds no images")
+        raise InputError(path, "holds no images; give each image a row")
     start = next(at for at, count in enumerate(filled) if 2 * count > max(filled))  # past titles and empty rows
     width, header = len(cells[start]), cells[start] if _is_header(cells[start]) else None
     start += header is not None
     rows = [row for row in cells[start:] if len(row) == width and any(row)]
     if not rows:
-        raise InputError(path, f"has no row of {width:,} values under its header")
+        raise InputError(
+            path, f"has no row of {width:,} values under its header; give each row a value for every column"
+        )
 
     titles = [title.lower() for title in header or ["?"] * width]
     label = next((at for at, title in enumerate(titles) if title in _LABEL_TITLES), None)
@@ -116,7 +118,7 @@ def find_layout(path: Path, noted_shape: tuple[int, ...] | None) -> CsvLayout:
         numbered.sort(key=lambda at: natural_order(titles[at]))  # a tool may have sorted the columns as text
         pixels, unused = (others + numbered, []) if label is None else (numbered, [titles[at] for at in others])
     if not pixels:
-        raise InputError(path, "has no columns of pixels")
+        raise InputError(path, "has no columns of pixels; title them pixel0, pixel1 and so on")
     if noted_shape is not None and math.prod(noted_shape) == len(pixels):
         shape = noted_shape
     elif (corner := re.fullmatch(r"(\d+)x(\d+)", titles[pixels[-1]])) and int(corner[1]) * int(corner[2]) == len(

@@ -94,16 +94,17 @@ def _bad_row(path: Path, layout: CsvLayout, complaint: str) -> InputError:
                 continue
             if len(cells) != layout.width:
                 return InputError(
-                    path, f"line {number} has {len(cells):,} values where the others have {layout.width:,}"
+                    path,
+                    f"line {number} has {len(cells):,} values where the others have {layout.width:,}; mend it",
                 )
             for at in layout.pixels:
                 try:
                     float(cells[at].replace(layout.decimal_point, "."))
                 except ValueError:
                     return InputError(
-                        path, f"line {number}, column {at + 1} holds {cells[at][:20]!r}, which is no number"
+                        path, f"line {number}, column {at + 1} holds {cells[at][:20]!r}, which is no number; mend it"
                     )
-    return InputError(path, f"is not a table of pixels ({complaint[:160]})")
+    return InputError(path, f"is not a table of pixels ({complaint[:160]}); give each image a row of numbers")
 
 
 def _class_name(cell: str) -> str:

@@ -22,6 +22,7 @@ from mnist_tools.files import CONTACT_SHEET, PICTURE_SUFFIXES, walk
 from mnist_tools.formats import manifest
 from mnist_tools.output import finish_swap
 from mnist_tools.pictures import is_picture
+from mnist_tools.wording import counted
 
 _COMPANIONS = (manifest.FILE_NAME, "README.md")
 
@@ -174,7 +175,7 @@ def list_folder(root: Path, held: Mapping[str, Iterable[str]] = {}) -> Listing:
     `held` names further pictures by their folder, which are not on the disk.
     """
     if not root.is_dir():
-        raise InputError(root, "is not a folder" if root.exists() else "does not exist")
+        raise InputError(root, "is not a folder" if root.exists() else "does not exist; check the path")
     finish_swap(root)
     remarks: list[str] = []
     found = _pictures_by_folder(root, held, remarks)
@@ -191,7 +192,7 @@ def list_folder(root: Path, held: Mapping[str, Iterable[str]] = {}) -> Listing:
     if tops:
         outside = [folder for folder, names in found.items() if names and not folder.startswith(tuple(tops))]
         remarks += [
-            f"{root / folder}: skipped {len(found[folder]):,} pictures that are in no split" for folder in outside
+            f"{root / folder}: skipped {counted(len(found[folder]), 'picture')} in no split" for folder in outside
         ]
     groups = {
         split: _group(root, found, top, notes, remarks) for top, split in (tops or {top: own_split or "train"}).items()

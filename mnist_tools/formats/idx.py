@@ -76,7 +76,7 @@ def _read_pairs(
     splits, label_type = {}, "uint8"
     for name, pair in pairs.items():
         if "images" not in pair:
-            raise InputError(pair["labels"], "has no images file beside it")
+            raise InputError(pair["labels"], "has no images file beside it; put the two in one folder")
         images = idx_file.read(pair["images"])
         if not images.shape and "idx3" in pair["images"].name:
             raise InputError(pair["images"], "holds labels, not images; are the images and labels files swapped?")
@@ -98,7 +98,10 @@ def _read_labels(path: Path, count: int, images_path: Path) -> Array:
     if len(labels.shape) > 1:
         raise InputError(path, "holds images, not labels; are the images and labels files swapped?")
     if labels.count != count:
-        raise InputError(path, f"holds {labels.count:,} labels, but {images_path.name} holds {count:,} images")
+        raise InputError(
+            path,
+            f"holds {labels.count:,} labels, but {images_path.name} holds {count:,} images; use one set's files",
+        )
     columns = labels.images().reshape(count, *(labels.shape or [1]))
     if columns.shape[1] > 1 and columns.max(initial=0) == 1 and (columns.sum(1) == 1).all():
         raise InputError(path, "holds one-hot rows; store each label as one number")

@@ -28,7 +28,9 @@ def _read_header(file: IO[bytes], path: Path) -> tuple[np.dtype[Any], tuple[int,
     if len(magic) == 4:
         if magic[:2] != b"\0\0" or magic[2] not in _TYPES or not 0 < magic[3] <= _MAX_RANK:
             raise InputError(
-                path, f"has the wrong magic number 0x{magic.hex()} for IDX (MNIST's images have 0x00000803)"
+                path,
+                f"has the wrong magic number 0x{magic.hex()} for IDX (MNIST's images have 0x00000803); "
+                "give any other container its extension",
             )
         if len(sizes := file.read(4 * magic[3])) == 4 * magic[3]:
             return _TYPES[magic[2]], struct.unpack(f">{magic[3]}I", sizes)

@@ -47,7 +47,7 @@ class Manifest:
     ) -> Dataset:
         """What a reader found, with the noted names, types and shapes back in place."""
         if not (splits := {name: split for name, split in splits.items() if split.count}):
-            raise InputError(source, "holds no images")
+            raise InputError(source, "holds no images; check that it is the right file")
         restored = {name: self._restore(source, split, self.splits.get(name)) for name, split in splits.items()}
         names = {**self.classes, **(classes or {})}
         return Dataset(restored, names, str(source), self.idx_prefix, self.label_type, remarks)

@@ -30,7 +30,10 @@ _MANIFEST_MEMBER = "mnist_tools.npy"
 @contextmanager
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     faults: tuple[type[Exception], ...] = (zipfile.BadZipFile, ValueError, RuntimeError, *unpacking_errors())
-    with blaming(path, "is not a readable npz file", *faults), zipfile.ZipFile(path) as archive:
+    with (
+        blaming(path, "is not a readable npz file; save it again with numpy.savez", *faults),
+        zipfile.ZipFile(path) as archive,
+    ):
         yield archive
 
 
@@ -67,7 +70,9 @@ def _labels(path: Path, member: str, count: int) -> Array:
     if labels.ndim == 2 and labels.shape[1] > 1 and np.isin(labels, (0, 1)).all() and (labels.sum(1) == 1).all():
         labels = labels.argmax(1)  # Keras's to_categorical
     if labels.shape not in ((count,), (count, 1)):
-        raise InputError(path, f"{member} has the shape {labels.shape}, but there are {count:,} images")
+        raise InputError(
+            path, f"{member} has the shape {labels.shape}, but there are {count:,} images; save a label an image"
+        )
     return labels.ravel() if labels.dtype.kind == "U" else cast_exactly(labels.ravel(), np.int64, f"{path}/{member}")
 
 

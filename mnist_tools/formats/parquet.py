@@ -31,7 +31,10 @@ _MOST_NAMED_LABELS = 100_000
 @contextmanager
 def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     faults = (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError)
-    with blaming(path, "is not a readable Parquet file", *faults), pq.ParquetFile(path, pre_buffer=False) as file:
+    with (
+        blaming(path, "is not a readable Parquet file; download or write it again", *faults),
+        pq.ParquetFile(path, pre_buffer=False) as file,
+    ):
         yield file
 
 
@@ -42,7 +45,9 @@ def _column(file: pq.ParquetFile, *names: str) -> str | None:
 def _pictures(path: Path, step: int) -> Iterator[list[bytes]]:
     with _opened(path) as file:
         if (name := _column(file, "image", "img", "png", "jpg")) is None:
-            raise InputError(path, "has no `image` column of picture files, as Hugging Face datasets have")
+            raise InputError(
+                path, "has no `image` column of picture files; add one as Hugging Face does, or use CSV or npz"
+            )
         for batch in file.iter_batches(step, columns=[name], use_threads=False):
             column = batch[0].field("bytes") if pa.types.is_struct(batch[0].type) else batch[0]
             contents = column.to_pylist()
@@ -97,7 +102,7 @@ def read(source: Path, files: Sequence[Path]) -> Dataset:
     rename = named if all(map(is_number, named.values())) else {}
     distinct = set(chain.from_iterable(cells.values())) - {None} - (set() if -1 in notes.classes else {-1})
     if not all(isinstance(cell, (int, str)) for cell in distinct):
-        raise InputError(source, "has labels that are neither whole numbers nor names")
+        raise InputError(source, "has labels that are neither whole numbers nor names; cast the column to one of them")
     texts = {cell: rename.get(cell, cell) for cell in distinct}
     classes = number_classes(
         [t for t in texts.values() if isinstance(t, str)], notes.classes or ({} if rename else named)
@@ -111,7 +116,9 @@ def read(source: Path, files: Sequence[Path]) -> Dataset:
         has_label = np.array([cell in label_of for cell in cells[own]])
         for word in set(words[own]):
             if (name := SPLIT_NAMES.get(str(word))) is None or name in splits:
-                raise InputError(source, f"has the split {word!r}, which is unknown or stands in several files")
+                raise InputError(
+                    source, f"has an unknown or repeated split, {word!r}; use train, validation or test, each once"
+                )
             keep = np.array([other == word for other in words[own]])
             if has_label[keep].any() and not has_label[keep].all():
                 raise InputError(source, f"row {np.argmax(keep & ~has_label) + 1} has no label; fill it in or drop it")

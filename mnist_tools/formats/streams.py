@@ -100,7 +100,7 @@ class Spool:
 
     def split(self, labels: Array | None) -> Split:
         if not self._chunks:
-            raise InputError(self._source, "holds no images")
+            raise InputError(self._source, "holds no images; check that it is the right file")
         common = np.result_type(*{dtype for _, _, dtype in self._chunks})
 
         def chunks() -> Iterator[Array]:

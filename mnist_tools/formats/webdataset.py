@@ -42,7 +42,9 @@ def _samples(path: Path, remarks: list[str]) -> Iterator[tuple[str, bytes, int |
             for name, content in parts:
                 if name.endswith(".cls"):
                     if not is_number(text := content.read(100).decode(errors="replace").strip()):
-                        raise InputError(f"{path}/{name}", f"holds {text!r}, which is not a whole number")
+                        raise InputError(
+                            f"{path}/{name}", f"holds {text!r}, which is not a whole number; store the label as one"
+                        )
                     label = int(text)
                 elif picture is None and name.lower().endswith(PICTURE_SUFFIXES):
                     picture = content.read()
@@ -51,20 +53,24 @@ def _samples(path: Path, remarks: list[str]) -> Iterator[tuple[str, bytes, int |
             if picture is not None:
                 yield f"{path}/{key}", picture, label
             elif label is not None:
-                raise InputError(f"{path}/{key}", "has a label but no picture next to it")
+                raise InputError(
+                    f"{path}/{key}", "has a label but no picture next to it; pack the members in order of name"
+                )
     remarks += [f"{path}: skipped the members that end in {ending}" for ending in sorted(unused)]
 
 
 def _read_split(source: Path, shards: Sequence[Path], remarks: list[str]) -> Split:
     samples = chain.from_iterable(_samples(path, remarks) for path in shards)
     if (first := next(samples, None)) is None:
-        raise InputError(shards[0], "holds no images")
+        raise InputError(shards[0], "holds no images; put KEY.png beside each KEY.cls")
     shape, spool = image_codec.shape_of(*first[:2]), Spool(source)
     labels: list[int | None] = []
     for batch in batched(chain([first], samples), images_per_chunk(shape, np.dtype(np.uint8))):
         names, contents, found = zip(*batch, strict=True)
         if odd := [name for name, _, label in batch if (label is None) != (first[2] is None)]:
-            raise InputError(odd[0] if first[2] is not None else first[0], "has no .cls label, though others do")
+            raise InputError(
+                odd[0] if first[2] is not None else first[0], "has no .cls label, though others do; add it"
+            )
         spool.add(image_codec.decode(contents, shape, names.__getitem__))
         labels += found
     return spool.split(None if first[2] is None else np.array(labels, np.int64))

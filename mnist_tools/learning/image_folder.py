@@ -16,7 +16,7 @@ from mnist_tools.classifier import Ground
 from mnist_tools.dataset import pick_split
 from mnist_tools.errors import StrPath
 from mnist_tools.progress import Progress, silent
-from mnist_tools.samples import Source, require_labels
+from mnist_tools.samples import Source
 
 
 class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
@@ -43,8 +43,8 @@ class ImageFolder(torchvision.datasets.ImageFolder):  # type: ignore[misc]
     ) -> None:
         source = root if isinstance(root, Source) else Source(root)
         default = "train" if "train" in source.splits else source.splits[0]
-        self.loaded = source.load(pick_split(source.path, split or default, source.splits), ground, per_class, progress)
-        require_labels(source, self.loaded.samples)
+        source.require_labels(split := pick_split(source.path, split or default, source.splits))
+        self.loaded = source.load(split, ground, per_class, progress)
         self._names = source.content.classes
         self._kept = self.loaded.with_writing
         self.data = torch.from_numpy(self._kept.images)

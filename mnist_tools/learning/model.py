@@ -106,7 +106,13 @@ def load_model(source: StrPath) -> Model:
         cause = "holds more than weights, or is no model" if isinstance(error, pickle.UnpicklingError) else "is damaged"
         raise InputError(path, f"{cause}; use a file from `mnist-tools train`, or a plain state_dict") from error
     with blaming(
-        path, "is not a model that mnist-tools knows", KeyError, TypeError, ValueError, AttributeError, RuntimeError
+        path,
+        "is not a model that mnist-tools knows; use one from `mnist-tools train`",
+        KeyError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        RuntimeError,
     ):
         if "format_version" not in content:
             content = _from_tutorial(content)

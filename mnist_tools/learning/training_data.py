@@ -60,7 +60,7 @@ def gather(
             parts[role].append(loaded.with_writing if role == "train" else loaded.samples)
     splits = {name: Samples.joined(samples) for name, samples in parts.items()}
     if ground is None or not len(splits.get("train", ())):
-        raise InputError(opened[0].path, "has no usable training images")
+        raise InputError(opened[0].path, "has no usable training images; see why with `mnist-tools detect --explain`")
     share = (_VALIDATION_SHARE if len(splits) == 1 else 0) if validation is None else validation
     if share and "validation" not in splits:
         own = splits["train"]
