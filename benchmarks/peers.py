@@ -47,9 +47,17 @@ def export_pypng(source, out):
         for label in set(labels):
             os.makedirs(f"{out}/{split}/{label}")
         for at, label in enumerate(labels):
-            rows = [bytes(images[row * side : (row + 1) * side]) for row in range(at * side, (at + 1) * side)]
+            pixels = bytes(images[at * side * side : (at + 1) * side * side])
+            rows = [pixels[start : start + side] for start in range(0, len(pixels), side)]
             with open(f"{out}/{split}/{label}/{at}.png", "wb") as file:
                 png.Writer(side, side, greyscale=True).write(file, rows)
+
+
+def export_pillow(source, out):
+    for split in PREFIXES:
+        for at, (label, content) in enumerate(_pngs(source, split)):
+            os.makedirs(f"{out}/{split}/{label}", exist_ok=True)
+            Path(out, split, str(label), f"{at}.png").write_bytes(content)
 
 
 def export_floor(example, out):

@@ -24,6 +24,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(["test", "testing", "t10k"], "test"),
 }
 """The spellings in use, and the name that each has here."""
+SPLITS = tuple(dict.fromkeys(SPLIT_NAMES.values()))
 
 
 def split_in(file_name: str) -> str:
@@ -120,13 +121,12 @@ class Dataset:
     """What the reader left out or found odd, a line each."""
 
     def __post_init__(self) -> None:
-        order = list(dict.fromkeys(SPLIT_NAMES.values()))
-        if unknown := set(self.splits) - set(order):
-            raise InputError(self.source, f"{min(unknown)!r} is no split; use {', '.join(order)}")
+        if unknown := set(self.splits) - set(SPLITS):
+            raise InputError(self.source, f"{min(unknown)!r} is no split; use {', '.join(SPLITS)}")
         columns = [split.labels for split in self.splits.values() if split.labels is not None]
         numbered = {label: str(label) for column in columns for label in set(column.tolist())}
         object.__setattr__(self, "classes", dict(sorted({**numbered, **self.classes}.items())))
-        object.__setattr__(self, "splits", {name: self.splits[name] for name in order if name in self.splits})
+        object.__setattr__(self, "splits", {name: self.splits[name] for name in SPLITS if name in self.splits})
 
     def select(self, split: str | None = None, per_class: int | None = None) -> Dataset:
         """Only this split, and only the first `per_class` images of each class."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 __lazy_modules__ = ["mnist_tools.figures.charts", "mnist_tools.figures.contact_sheet"]
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,7 @@ class Evaluation:
     accuracy: float
     count: int
     classes: dict[str, ClassScore]
-    samples: list[Prediction]
+    samples: list[Prediction] = field(repr=False)  # or a notebook shows them all
     splits: list[str]
     """The split taken from each source."""
     device: str

@@ -45,7 +45,7 @@ class Trained:
     counts: dict[str, int]
     """Images by split."""
     recipe: Recipe
-    history: list[Epoch] = field(default_factory=list)
+    history: list[Epoch] = field(default_factory=list, repr=False)
     accuracies: dict[str, float] = field(default_factory=dict)
     """Of the finished model, on the validation and test splits."""
     seconds: float = 0

@@ -16,7 +16,7 @@ import numpy as np
 
 from mnist_tools.arrays import Array
 from mnist_tools.classes import CAMERA_WORD, UNLABELLED, class_of_folder, folder_names, in_natural_order, number_classes
-from mnist_tools.dataset import SPLIT_NAMES, number_within_class
+from mnist_tools.dataset import SPLIT_NAMES, SPLITS, number_within_class
 from mnist_tools.errors import InputError
 from mnist_tools.files import CONTACT_SHEET, PICTURE_SUFFIXES, walk
 from mnist_tools.formats import manifest
@@ -200,7 +200,7 @@ def list_folder(root: Path, held: Mapping[str, Iterable[str]] = {}) -> Listing:
     names = {class_of_folder(folder) for group in groups.values() for folder in group if folder != UNLABELLED}
     classes = number_classes(names, notes.classes)
     label_of = {name: label for label, name in classes.items()}
-    splits = {split: _in_order(root, group, label_of, notes, split) for split, group in groups.items()}
+    splits = {split: _in_order(root, groups[split], label_of, notes, split) for split in SPLITS if split in groups}
     if not any(files.paths for files in splits.values()):
         raise InputError(root, "holds no pictures; put each class's in a folder of its name, as in 7/a.png")
     remarks += [f"{root}: the split {split} is empty" for split, files in splits.items() if not files.paths]
