@@ -1,8 +1,11 @@
 import struct
+import threading
 import zlib
 from io import BytesIO
 from pathlib import Path
+from unittest.mock import Mock
 
+import cv2
 import numpy as np
 import pillow_heif
 import pytest
@@ -11,6 +14,7 @@ from PIL import Image
 
 import mnist_tools
 from mnist_tools import detect
+from mnist_tools.photos import bundled
 from mnist_tools.photos.lines import reading_order
 from mnist_tools.photos.normaliser import normalise
 from mnist_tools.photos.photo import Photo
@@ -144,3 +148,17 @@ def test_reading_order_of_a_column():
 
 def test_the_bundled_model_reads_the_mnist_sample():
     assert mnist_tools.test(mnist_tools.classifier.SAMPLE).accuracy >= 0.99
+
+
+def test_no_opencv_network_sees_two_batch_sizes(monkeypatch):
+    """On Windows, a batch that grows aborts the process."""
+    read, networks = cv2.dnn.readNetFromONNX, []
+    monkeypatch.setattr(
+        cv2.dnn, "readNetFromONNX", lambda model: networks.append(Mock(wraps=read(model))) or networks[-1]
+    )
+    monkeypatch.setattr(bundled, "_per_thread", threading.local())
+    images, labels = digits(5)
+    for count in (0, 1, 8, 15, 16, 50, 3):
+        assert bundled.BundledClassifier().probabilities(images[:count]).argmax(1).tolist() == labels[:count].tolist()
+    sizes = [{len(call.args[0]) for call in network.setInput.call_args_list} for network in networks]
+    assert sizes == [{2}, {32}]

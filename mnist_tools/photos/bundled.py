@@ -10,20 +10,22 @@ import numpy as np
 
 from mnist_tools.arrays import Array
 from mnist_tools.classifier import ASSETS, DIGITS, Ground
+from mnist_tools.dataset import SIDE
 from mnist_tools.photos.features import BOX_STRIDE, ink_features
 
 _per_thread = threading.local()  # an OpenCV network holds its input
-_BATCH = 32  # larger ones outgrow the cache
+_SMALL_BATCH, _BATCH = 2, 32  # larger ones outgrow the cache
 _TILE, _OVERLAP = 768, 64
 
 
 def _run(name: str, inputs: Array, outputs: Sequence[str]) -> Sequence[Array]:
-    networks = vars(_per_thread)
-    if name not in networks:
+    # One for each batch size: on Windows, OpenCV 5.1 aborts when a batch outgrows those that a network has seen.
+    networks, key = vars(_per_thread), f"{name} for {len(inputs)}"
+    if key not in networks:
         # From a buffer, as OpenCV on Windows cannot open a path with accents.
-        networks[name] = cv2.dnn.readNetFromONNX(np.fromfile(ASSETS / f"{name}.onnx", np.uint8))
-    networks[name].setInput(np.ascontiguousarray(inputs))
-    return [output.copy() for output in networks[name].forward(outputs)]
+        networks[key] = cv2.dnn.readNetFromONNX(np.fromfile(ASSETS / f"{name}.onnx", np.uint8))
+    networks[key].setInput(np.ascontiguousarray(inputs))
+    return [output.copy() for output in networks[key].forward(outputs)]
 
 
 def sigmoid(logits: Array) -> Array:
@@ -52,6 +54,10 @@ class BundledClassifier:
     ground: Ground = "dark"
 
     def probabilities(self, images: Array) -> Array:
-        batches = [images[at : at + _BATCH, None].astype(np.float32) for at in range(0, len(images), _BATCH)]
-        empty = np.empty((0, len(self.classes)), np.float32)
-        return np.concatenate([empty, *(_run("digits", batch, ["probabilities"])[0] for batch in batches)])
+        batch = np.zeros((_SMALL_BATCH if len(images) < _BATCH / 2 else _BATCH, 1, SIDE, SIDE), np.float32)
+        chances = np.empty((len(images), len(self.classes)), np.float32)
+        for at in range(0, len(images), len(batch)):
+            part = images[at : at + len(batch)]
+            batch[: len(part), 0] = part
+            chances[at : at + len(part)] = _run("digits", batch, ["probabilities"])[0][: len(part)]
+        return chances
