@@ -260,12 +260,14 @@ def epoch(library, folder):
 
 
 def _lenet5():
+    """Under the tutorial's `state_dict` keys."""
     from torch import nn
 
-    convolutions = [nn.Conv2d(1, 20, 5), nn.MaxPool2d(2), nn.Conv2d(20, 50, 5), nn.MaxPool2d(2)]
-    return nn.Sequential(
-        *convolutions, nn.Flatten(), nn.Linear(800, 500), nn.ReLU(), nn.Linear(500, 10), nn.LogSoftmax(1)
-    )
+    network = nn.Sequential()
+    network.cnn_layers = nn.Sequential(nn.Conv2d(1, 20, 5), nn.MaxPool2d(2), nn.Conv2d(20, 50, 5), nn.MaxPool2d(2))
+    network.flatten = nn.Flatten()
+    network.fc_layers = nn.Sequential(nn.Linear(800, 500), nn.ReLU(), nn.Linear(500, 10), nn.LogSoftmax(1))
+    return network
 
 
 def train(folder, epochs, out):
