@@ -47,8 +47,10 @@ def _tar_members(path: Path) -> Iterator[tuple[str, IO[bytes] | None]]:
         while member := archive.next():
             unpacked += member.size + tarfile.BLOCKSIZE
             check_expansion(path, packed, unpacked)
+            if member.isdir():
+                continue
             if not member.isfile():
-                yield from [] if member.isdir() else [(member.name, None)]
+                yield member.name, None
             elif member.size > _SMALL_MEMBER or member.issparse():
                 yield member.name, archive.extractfile(member)
             else:  # `extractfile` takes longer to set up than to read a small image

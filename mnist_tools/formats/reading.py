@@ -85,9 +85,10 @@ def _read_packed(path: Path, is_archive: bool) -> Dataset:
         folder = Path(scratch)
         pictures = unpacking.HeldPictures(folder, store)
         try:
-            unpacking.unpack(path, folder, pictures, remarks) if is_archive else unpacking.decompress_table(
-                path, folder
-            )
+            if is_archive:
+                unpacking.unpack(path, folder, pictures, remarks)
+            else:
+                unpacking.decompress_table(path, folder)
             kind, files = container_in(folder, pictures.by_folder)
             if kind in (None, "packed") or (kind == "tar" and not webdataset.has_samples(files[0])):
                 raise InputError(path, "holds no dataset, or only further archives; unpack it and name one")
